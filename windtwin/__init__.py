@@ -1,0 +1,1 @@
+"""From finite-element simulation to tracked surrogate models of drivetrain mounts."""

@@ -1,0 +1,16 @@
+"""The one exception that stands for a user's mistake, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class WindtwinError(Exception):
+    """Something the user can put right. The message names the file, the field and the remedy."""
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """Say what the user probably meant by `word`, or list what is on offer."""
+    known = list(known)
+    if close := get_close_matches(word.lower(), known, n=1):
+        return f"did you mean '{close[0]}'?"
+    return f"choose from {', '.join(known)}"

@@ -1,0 +1,45 @@
+"""The base of every table in a study file, and plain wording for what is wrong with one."""
+
+import hashlib
+import json
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import to_jsonable_python
+
+from windtwin.common.errors import suggest
+
+
+class Settings(BaseModel):
+    """Immutable, finite and strict about spelling."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'; {suggest(key, cls.model_fields)}")
+        return given
+
+
+def explain(error: ValidationError) -> list[str]:
+    """One line per fault: the dotted field name, then what is wrong with it."""
+    lines = []
+    for fault in error.errors():
+        field = ".".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
+        if fault["type"] == "value_error":
+            reason = str(fault["ctx"]["error"])
+        elif fault["type"] == "missing":
+            reason = "is missing"
+        else:
+            reason = f"{fault['msg'].removeprefix('Input ')}, not {fault['input']!r}"
+        lines.append(f"{field}: {reason}" if field else reason)
+    return lines
+
+
+def fingerprint(*values: Any) -> str:
+    """Sixteen hex digits that change whenever any of the settings or plain values does."""
+    text = json.dumps(to_jsonable_python(values), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

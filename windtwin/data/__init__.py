@@ -1,0 +1,1 @@
+"""Sampling, users' tables and the Parquet store."""

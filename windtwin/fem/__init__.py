@@ -1,0 +1,1 @@
+"""Parts, materials, load procedures and the back ends that solve them."""
