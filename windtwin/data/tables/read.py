@@ -1,0 +1,65 @@
+"""Opening a table. Its first bytes tell the format, since suffixes often lie."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+from zipfile import BadZipFile
+
+import pyarrow as pa
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.tables.delimited import read_delimited
+from windtwin.data.tables.grid import to_table
+from windtwin.data.tables.limits import LIMITS, check_size
+from windtwin.data.tables.table import Table
+from windtwin.data.tables.workbook import read_workbook
+
+# What the gzip, zip, XML and Parquet readers raise on a broken file.
+_DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, KeyError, SyntaxError, ValueError)
+
+
+def read_table(path: Path) -> Table:
+    """Read delimited text (gzipped or not), an xlsx workbook or Parquet."""
+    if not path.is_file():
+        raise WindtwinError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
+    try:
+        check_size(bytes=path.stat().st_size)
+        return _read(path.read_bytes(), path.name)
+    except WindtwinError as error:
+        raise WindtwinError(f"{path.name}: {error}") from None
+    except PermissionError as error:
+        raise WindtwinError(f"{path}: cannot be opened; close it or check its rights") from error
+    except (*_DAMAGE, pa.ArrowException) as error:
+        raise WindtwinError(
+            f"{path.name}: is damaged, cut short or not a table; save it again as CSV or xlsx"
+        ) from error
+
+
+def _read(data: bytes, source: str) -> Table:
+    if data.startswith(b"\x1f\x8b"):
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LIMITS["bytes"] + 1)
+        check_size(bytes=len(data))
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise WindtwinError(
+            "is an old (.xls) or password-protected workbook; save it as plain xlsx"
+        )
+    if data.startswith(b"PAR1\x15"):
+        return _read_parquet(data, source)
+    reader = read_workbook if data.startswith(b"PK\x03\x04") else read_delimited
+    return to_table(reader(data), source)
+
+
+def _read_parquet(data: bytes, source: str) -> Table:
+    from pyarrow.parquet import ParquetFile
+
+    file = ParquetFile(pa.BufferReader(data))
+    size = file.metadata
+    unpacked = sum(size.row_group(at).total_byte_size for at in range(size.num_row_groups))
+    rows, columns = size.num_rows, size.num_columns
+    check_size(bytes=unpacked, rows=rows, columns=columns, cells=rows * columns)
+    if not rows:
+        raise WindtwinError("has no rows of data")
+    frame = file.read().to_pandas()
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    return Table(frame.reset_index(drop=True).rename(columns=lambda n: str(n).strip()), source)

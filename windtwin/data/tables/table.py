@@ -1,0 +1,107 @@
+"""A user's table, and checked access to its columns."""
+
+import re
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.tables.notation import (
+    AMBIGUOUS,
+    MISSING,
+    choose_marks,
+    is_number,
+    parse,
+    proven_marks,
+)
+from windtwin.data.tables.units import split_unit, usual_spelling
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pd.DataFrame
+    source: str = "the table"
+    units: dict[str, str] = field(default_factory=dict)  # by the user's column name
+    preamble: list[list[str]] = field(default_factory=list)  # the rows above the header
+    lines: pd.Index | None = None  # where each row is in the file
+    decimal_marks: Mapping[str, Set[str]] = field(default_factory=dict)  # by column
+
+    def __post_init__(self) -> None:
+        frame = self.frame.set_axis([str(name).strip() for name in self.frame], axis=1)
+        in_header = {name: unit for name in frame.columns if (unit := split_unit(name)[1])}
+        object.__setattr__(self, "frame", frame.reset_index(drop=True))
+        object.__setattr__(self, "units", in_header | self.units)
+
+    def find(self, name: str) -> str | None:
+        """The user's column for `name`, whatever its letter case, word breaks and unit."""
+        matches = [
+            column
+            for column in self.frame.columns
+            if _key(name) in (_key(column), _key(split_unit(column)[0]))
+        ]
+        if len(matches) > 1:
+            raise WindtwinError(
+                f"{self.source}: columns '{matches[0]}' and '{matches[1]}' both stand for "
+                f"'{name}'; rename or delete one"
+            )
+        return matches[0] if matches else None
+
+    def numbers(self, name: str, unit: str = "", *, allow_empty: bool = False) -> np.ndarray:
+        """Finite floats. If `unit` is given, the table must state that unit or none."""
+        column = self._require(name)
+        for stated in (self.units.get(column), split_unit(column)[1]):
+            if unit and stated and usual_spelling(stated) != usual_spelling(unit):
+                raise WindtwinError(
+                    f"{self.source}: column '{column}' is in {stated}; convert it to {unit}"
+                )
+        cells = self.frame[column]
+        if cells.dtype.kind in "iuf":
+            values = cells.to_numpy(float, copy=True, na_value=np.nan)
+            empty = np.isnan(values)
+        else:
+            cells = _trimmed(cells)
+            marks = self.decimal_marks.get(column)
+            values = parse(
+                cells, choose_marks(cells, proven_marks(cells)) if marks is None else marks
+            )
+            empty = cells.isin(MISSING).to_numpy()
+        if len(bad := np.flatnonzero(~np.isfinite(values) & ~(empty & allow_empty))):
+            fault = "has no value; fill it in" if empty[bad[0]] else _fault(str(cells[bad[0]]))
+            raise WindtwinError(f"{self.place(bad[0])}: column '{column}' {fault}")
+        return values
+
+    def texts(self, name: str) -> list[str]:
+        """Trimmed text, with '' for an empty cell."""
+        return _trimmed(self.frame[self._require(name)]).tolist()
+
+    def place(self, row: int) -> str:
+        """Where the user finds the row at this position, to begin a message with."""
+        where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"{self.source}, {where}"
+
+    def _require(self, name: str) -> str:
+        if (column := self.find(name)) is None:
+            hint = suggest(name, self.frame.columns)
+            raise WindtwinError(f"{self.source}: has no column '{name}'; {hint}")
+        return column
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def _trimmed(cells: pd.Series) -> pd.Series:
+    return cells.astype("str").fillna("").str.strip()
+
+
+def _fault(cell: str) -> str:
+    if re.fullmatch(AMBIGUOUS, cell):
+        whole, fraction = re.sub("[.,]", "", cell), cell.replace(",", ".")
+        return f"has '{cell}', which can be read two ways; write {whole} or {fraction}0"
+    if cell.startswith("="):
+        return f"has the formula '{cell[:60]}' but no result; open the file in Excel and save it"
+    if is_number(cell) and not cell.endswith("inf") and re.search("[.,]", cell):
+        return f"has '{cell}', unlike the other numbers; write it without thousands separators"
+    return f"has {cell[:60]!r}, which is not a finite number; correct it"

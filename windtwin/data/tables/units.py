@@ -1,0 +1,42 @@
+"""Units as people write them beside or under a column name."""
+
+import re
+
+_BRACKETED = re.compile(r"[\[(]([^\[\]()]*)[\])]$")
+_SYNONYMS = [
+    "mm millimetre millimetres millimeter millimeters",
+    "deg ° degree degrees",
+    "°c ℃ c degc celsius degreesc",
+    "mpa n/mm2 n/mm² n/mm^2 megapascal",
+    "kn kilonewton kilonewtons",
+    "n newton newtons",
+    "kg kilogram kilograms",
+    "s sec second seconds",
+    "rpm 1/min r/min",
+]
+_USUAL_SPELLING = {word: words.split()[0] for words in _SYNONYMS for word in words.split()}
+_OTHERS = 'm cm µm um in inch inches " ft rad % pa kpa gpa bar psi ksi lbf lb g t k °f ms min h hz'
+_KNOWN = {*_USUAL_SPELLING, *_OTHERS.casefold().split(), "w", "kw", "mw", "kwh", "nm", "knm"}
+
+
+def split_unit(header: str) -> tuple[str, str]:
+    """'length [mm]' gives ('length', 'mm')."""
+    if (found := _BRACKETED.search(header)) and found.start():
+        return header[: found.start()].strip(), bare_unit(found[1])
+    return header, ""
+
+
+def bare_unit(cell: str) -> str:
+    """A unit without its brackets; a dash stands for none."""
+    unit = cell.strip("#[]() ")
+    return "" if unit in {"-", "\N{EN DASH}"} else unit
+
+
+def usual_spelling(unit: str) -> str:
+    unit = unit.casefold().replace(" ", "").replace("º", "°").rstrip(".")
+    return _USUAL_SPELLING.get(unit, unit)
+
+
+def is_unit(cell: str) -> bool:
+    factors = re.split(r"[/*·]", usual_spelling(bare_unit(cell)))
+    return bool(_BRACKETED.match(cell)) or all(f.rstrip("^23²³") in _KNOWN for f in factors)

@@ -1,0 +1,70 @@
+"""Excel workbooks: the one visible sheet that holds a table."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+from zipfile import ZipFile
+
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.tables.grid import NO_HEADER, Grid
+from windtwin.data.tables.layout import HEAD_ROWS, Row, find_layout
+from windtwin.data.tables.limits import check_size
+
+
+def read_workbook(data: bytes) -> Grid:
+    from openpyxl import load_workbook
+
+    check_size(bytes=sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist()))
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions, never values
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        sheet = _choose_sheet([s for s in book.worksheets if s.sheet_state == "visible"])
+        rows = list(_values(sheet))
+        if any(None in row for row in rows):
+            # A formula that was never calculated must not pass for an empty cell.
+            formulas = _values(load_workbook(io.BytesIO(data), read_only=True)[sheet.title])
+            rows = [
+                [formula if value is None else value for value, formula in zip(*pair, strict=True)]
+                for pair in zip(rows, formulas, strict=True)
+            ]
+    width = max(map(len, rows))
+    check_size(cells=width * len(rows))
+    texts = [_texts(row) + [""] * (width - len(row)) for row in rows]
+    if (layout := find_layout(texts[:HEAD_ROWS])) is None:
+        raise WindtwinError(NO_HEADER)
+    numbers = [[value if type(value) in (int, float) else None for value in row] for row in rows]
+    lines = range(1, len(rows) + 1)
+    cells = pd.DataFrame(texts, lines, dtype="str").iloc[layout.start :]
+    return Grid(layout, cells, stored=pd.DataFrame(numbers, lines, dtype=float), point_likely=True)
+
+
+def _choose_sheet(sheets: list[Any]) -> Any:
+    def merit(sheet: Any) -> tuple[int, int]:
+        rows = [_texts(row) for row in islice(_values(sheet), HEAD_ROWS)]
+        if layout := find_layout(rows):
+            return min(layout.numbers, 2), min(sum(map(bool, layout.header)), 2)
+        return 0, 0 if any(map(any, rows)) else -1
+
+    merits = [merit(sheet) for sheet in sheets]
+    best = [sheet for sheet, own in zip(sheets, merits, strict=True) if own == max(merits)]
+    if not best or max(merits) == (0, -1):
+        raise WindtwinError("is empty")
+    if len(best) > 1:
+        titles = ", ".join(f"'{sheet.title}'" for sheet in best)
+        raise WindtwinError(f"has tables on sheets {titles}; hide all but one, or save one as CSV")
+    return best[0]
+
+
+def _values(sheet: Any) -> Iterator[list[object]]:
+    sheet.reset_dimensions()  # exporters often state a wrong size
+    cells = 0
+    for count, row in enumerate(sheet.iter_rows(), 1):
+        check_size(rows=count, columns=len(row), cells=(cells := cells + len(row)))
+        yield ["" if c.value is None and c.data_type == "str" else c.value for c in row]
+
+
+def _texts(row: list[object]) -> Row:
+    return ["" if value is None else str(value).strip() for value in row]
