@@ -65,9 +65,9 @@ SAVED_AS = {
     "title": "Mounts, second series\n\n" + CLEAN,
     "padded settings": "Mounts,,\nOperator,Kim,\nRevision,3,\n,,\n" + CLEAN,
     "comments": "# a, b, c\n" + HEADER + "# first,,\n" + FIRST + "#second\n" + SECOND,
-    "commented header": "# made by a script\n# " + CLEAN,
     "group names": "Geometry,,Material\n" + CLEAN,
     "units": HEADER + "mm,°,-\n" + FIRST + SECOND,
+    "no units": HEADER + "-,-,\n" + FIRST + SECOND,
     "repeated header": HEADER + "mm,deg,\n" + FIRST + HEADER + "mm,deg,\n" + SECOND,
     "empty rows": HEADER + "\n" + FIRST + ",,\n  \n" + SECOND + ",,\n",
     "empty columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
@@ -101,6 +101,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(read, form):
         (",a\n0,1.5\n", {"column 1": [0], "a": [1.5]}),
         ("a,b,2024\n1,2,3\n", {"a": [1], "b": [2], "2024": [3]}),
         ("name,a\n#1,2\nmax,3\n", {"name": ["#1", "max"], "a": [2, 3]}),
+        ("id,a\n#A1,x\nB2,y\n", {"id": ["#A1", "B2"], "a": ["x", "y"]}),
         ("day,a\n24.05.2022,1\n", {"day": ["24.05.2022"], "a": [1]}),
         ("id,a\n007,1\n12,2\n", {"id": ["007", "12"], "a": [1, 2]}),
         ("id,a\n12345678901234567890,1\n", {"id": ["12345678901234567890"], "a": [1]}),
@@ -119,8 +120,8 @@ def test_small_tables(read, content, expected):
         ("", "is empty"),
         (HEADER, "no rows of data"),
         (FIRST + SECOND, "no row of column names"),
-        (CLEAN + "140,9", "line 4 has 2 cells but the header has 3"),
-        (HEADER + "1200,5,8,shore-50\n" + SECOND, "line 2 has 4 cells"),
+        (CLEAN + "140,9", "header has 3 cells but line 4 has 2"),
+        (HEADER + "1200,5,8,shore-50\n" + SECOND, "line 2 has 4;"),
         (HEADER + '1,2,"shore\n' + SECOND, r'quote \("\) on line 2'),
         ("length,length\n1,2\n", "two columns named 'length'"),
         (CLEAN + "taper,length,compound\n" + FIRST, "columns change on line 4"),
@@ -177,6 +178,10 @@ def test_names_units_gaps_and_preamble(read):
     assert (table.find("outer_rubber"), table.find("outer")) == ("Outer-Rubber (mm)", None)
     np.testing.assert_equal(table.numbers("taper", "°", allow_empty=True), [np.nan, 3])
     assert table.texts("note") == ["a", ""]
+
+
+def test_a_header_may_be_the_last_comment(read):
+    assert read("# made by a script\n# " + CLEAN).numbers("length").tolist() == [1200.5, 135]
 
 
 def test_a_frame_from_python():

@@ -12,7 +12,8 @@ from windtwin.data.tables.notation import choose_marks, is_number, proven_marks,
 from windtwin.data.tables.table import Table
 from windtwin.data.tables.units import bare_unit
 
-NO_HEADER = "has no row of column names above its data; add one"
+NO_HEADER = "has no row of column names that fits its data; add one, with a name for each cell"
+_FOOTER_ROWS = 20
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(mean|average|avg|median|min|max|std|count)\w*\W*", re.IGNORECASE)
 _PROSE = re.compile(r"(?=.* ).*[^\W\d]{3}.*|[-=*_`]{3,}|END|EOF")
@@ -39,7 +40,6 @@ def to_table(grid: Grid, source: str) -> Table:
         if not header.get(at) and (cells[at] == "").all():
             continue
         name = header.get(at) or f"column {at + 1}"
-        name = name.removeprefix("# ") if at == 0 else name
         if name in columns:
             raise WindtwinError(f"has two columns named '{name}'; rename or delete one")
         marks[name] = choose_marks(cells[at], proven[at], in_file, grid.point_likely)
@@ -64,13 +64,14 @@ def _data_rows(grid: Grid, source: str) -> pd.DataFrame:
         elif len({*row} & {*header}) > 1 and not any(map(is_number, row)):
             raise WindtwinError(f"the columns change on line {line}; split the file there")
     cells = cells.drop(index=skipped)
-    while len(cells) > 1 and _ends_in_footer(cells, grid):
+    fewest = max(len(cells) - _FOOTER_ROWS, 1)
+    while len(cells) > fewest and _ends_in_footer(cells, grid):
         logging.getLogger(__name__).warning("%s: skipped footer line %d", source, cells.index[-1])
         cells = cells.iloc[:-1]
     if len(ragged := cells.index.intersection(list(grid.ragged))):
         raise WindtwinError(
-            f"line {ragged[0]} has {grid.ragged[ragged[0]]} cells but the header has "
-            f"{len(grid.layout.header)}; complete the line, or quote cells that hold the separator"
+            f"the header has {len(grid.layout.header)} cells but line {ragged[0]} has "
+            f"{grid.ragged[ragged[0]]}; complete the line, or quote cells that hold the separator"
         )
     if cells.empty:
         raise WindtwinError("has no rows of data under its header")

@@ -32,6 +32,8 @@ def find_layout(rows: list[Row]) -> Layout | None:
         return {cell for cell, below in zip(row, data, strict=False) if below and _is_name(cell)}
 
     def states_units(row: Row) -> bool:
+        if {*row} - {""} == {"-"}:
+            return True
         cells = [row[c] for c in numeric if c < len(row) and row[c] not in MISSING]
         return not any(map(is_number, cells)) and 2 * sum(map(is_unit, cells)) >= len(cells) > 0
 
@@ -61,9 +63,10 @@ def find_layout(rows: list[Row]) -> Layout | None:
 
 
 def is_comment(row: Row) -> bool:
-    """'#1', '#N/A' and '#REF!' are values, and so is whatever stands beside mostly numbers."""
-    marked = bool(row) and re.match(r"#(?!\d|N/A|[A-Z/0]+[!?])", row[0])
-    return bool(marked) and 2 * sum(map(is_number, row[1:])) < max(len(row) - 1, 1)
+    """'#1', '#N/A' and '#REF!' are values, and so is a label such as '#A1' beside other cells."""
+    if not any(row[1:]):
+        return bool(row and re.match(r"#(?!\d|N/A|[A-Z/0]+[!?])", row[0]))
+    return bool(re.match(r"#+(\s|$)", row[0])) and 2 * sum(map(is_number, row)) < len(row) - 1
 
 
 def _is_name(cell: str) -> bool:

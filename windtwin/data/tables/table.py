@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         """Trimmed text, with '' for an empty cell."""
-        return _trimmed(self.frame[self._require(name)]).tolist()
+        return _trimmed(self.frame[self._require(name)]).str.normalize("NFC").tolist()
 
     def place(self, row: int) -> str:
         """Where the user finds the row at this position, to begin a message with."""
@@ -89,7 +90,7 @@ class Table:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", normalize("NFC", name).lstrip("#").strip().casefold())
 
 
 def _trimmed(cells: pd.Series) -> pd.Series:

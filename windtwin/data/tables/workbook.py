@@ -32,7 +32,8 @@ def read_workbook(data: bytes) -> Grid:
             ]
     width = max(map(len, rows))
     check_size(cells=width * len(rows))
-    texts = [_texts(row) + [""] * (width - len(row)) for row in rows]
+    rows = [row + [None] * (width - len(row)) for row in rows]
+    texts = [_texts(row) for row in rows]
     if (layout := find_layout(texts[:HEAD_ROWS])) is None:
         raise WindtwinError(NO_HEADER)
     numbers = [[value if type(value) in (int, float) else None for value in row] for row in rows]
