@@ -8,9 +8,9 @@ class WindtwinError(Exception):
     """Something the user can put right. The message names the file, the field and the remedy."""
 
 
-def suggest(word: str, known: Iterable[str]) -> str:
+def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Say what the user probably meant by `word`, or list what is on offer."""
     known = list(known)
-    if close := get_close_matches(word.lower(), known, n=1):
+    if close := get_close_matches(word.lower(), known, 1, cutoff):
         return f"did you mean '{close[0]}'?"
     return f"choose from {', '.join(known)}"

@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import to_jsonable_python
 
 from windtwin.common.errors import suggest
@@ -22,6 +22,11 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'; {suggest(key, cls.model_fields)}")
         return given
+
+
+def quantity(unit: str, default: Any = ..., **limits: Any) -> Any:
+    """A field that carries its unit, for the tables and figures that show it."""
+    return Field(default, json_schema_extra={"unit": unit}, **limits)
 
 
 def explain(error: ValidationError) -> list[str]:

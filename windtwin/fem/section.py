@@ -8,6 +8,8 @@ import numpy as np
 
 from windtwin.common.arrays import Floats
 
+Kind = Literal["rubber", "sheet"]
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -18,7 +20,7 @@ class Layer:
     """
 
     name: str
-    kind: Literal["rubber", "sheet"]
+    kind: Kind
     place: Callable[[Floats, Floats], tuple[Floats, Floats]]
 
     def outline(self, points_per_side: int = 13) -> Floats:
@@ -30,21 +32,59 @@ class Layer:
         return np.column_stack(self.place(along, through))
 
     def volume_per_radian(self) -> float:
-        """Integral of r over the layer in mm³, from its outline as a fine polygon."""
-        r, z = self.outline(201).T
-        r_next, z_next = np.roll(r, -1), np.roll(z, -1)
-        return abs(float(np.sum((r + r_next) * (r * z_next - r_next * z)))) / 6
+        """Integral of r over the layer in mm³: half the integral of r² dz round its boundary."""
+        r, z = self.outline(129).T
+        r_next = np.roll(r, -1)
+        return abs(float((r * r + r * r_next + r_next * r_next) @ (np.roll(z, -1) - z))) / 6
 
 
 @dataclass(frozen=True)
 class Section:
-    """Layers bonded between a fixed sheet and a rigid sheet that translates without rotating."""
+    """Layers bonded between a fixed sheet and a rigid sheet that translates without rotating.
+
+    A full ring is loaded vertically along +z. A shell that spans `half_angle` degrees either side
+    of its crown is loaded vertically from the axis towards the crown. If `mirrored`, the layers
+    describe the half with z >= 0, and `along` = 0 lies on the plane of symmetry.
+    """
 
     fixed: Layer
     layers: tuple[Layer, ...]
     moving: Layer
+    half_angle: float = 180.0
+    mirrored: bool = False
 
-    def volume(self, kind: str) -> float:
+    def __post_init__(self) -> None:
+        if not any(layer.kind == "rubber" for layer in self.layers):
+            raise ValueError("a section needs a rubber layer")
+        if not 0 < self.half_angle <= 180:
+            raise ValueError("half_angle must lie between 0 and 180 degrees")
+        if self.mirrored and self.is_ring:
+            raise ValueError("a ring is loaded along z, so it cannot be mirrored in z")
+
+    @property
+    def is_ring(self) -> bool:
+        return self.half_angle == 180
+
+    @property
+    def stack(self) -> tuple[Layer, ...]:
+        return (self.fixed, *self.layers, self.moving)
+
+    def volume(self, kind: Kind) -> float:
         """Volume of all layers of one kind, in mm³."""
-        stack = (self.fixed, *self.layers, self.moving)
-        return 2 * np.pi * sum(layer.volume_per_radian() for layer in stack if layer.kind == kind)
+        swept = 2 * np.radians(self.half_angle) * (1 + self.mirrored)
+        return swept * sum(layer.volume_per_radian() for layer in self.stack if layer.kind == kind)
+
+    def check(self) -> None:
+        """Raise ValueError unless the layers are solid, off the axis and bonded face to face."""
+        along, through = np.meshgrid(np.linspace(0, 1, 5), np.linspace(0, 1, 5), indexing="ij")
+        grids = [np.array(layer.place(along, through)) for layer in self.layers]
+        for layer, (r, z) in zip(self.layers, grids, strict=True):
+            (r_along, r_through), (z_along, z_through) = np.gradient(r), np.gradient(z)
+            area = r_along * z_through - r_through * z_along
+            if not (area * area[0, 0] > 0).all():
+                raise ValueError(f"the {layer.name} has no thickness or folds over itself")
+            if r.min() < 0:
+                raise ValueError(f"the {layer.name} crosses the axis")
+        for layer, before, after in zip(self.layers[1:], grids, grids[1:], strict=False):
+            if abs(before[..., -1] - after[..., 0]).max() > 1e-6:
+                raise ValueError(f"the {layer.name} does not meet the layer before it face to face")

@@ -1,0 +1,122 @@
+"""Designs as users give them: typed values, or the rows of a table."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.space import DesignSpace
+from windtwin.data.tables import Table
+
+MAX_ROWS = 1_000_000
+ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|number|index|case|run|row|design|variant)|column \d+"
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a design of one study can say."""
+
+    space: DesignSpace
+    numbers: Mapping[str, str]  # with their units
+    categories: Mapping[str, list[str]]
+    results: list[str]  # names that a solved table also holds
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.numbers, *self.categories]
+
+
+def design_from_values(
+    vocabulary: Vocabulary, given: Mapping[str, Any], place: str = ""
+) -> dict[str, Any]:
+    """The nominal design with the given changes, which may be text."""
+    values: dict[str, Any] = {}
+    for name, value in given.items():
+        if name in vocabulary.categories:
+            known = {choice.casefold(): choice for choice in vocabulary.categories[name]}
+            if (choice := known.get(str(value).casefold())) is None:
+                raise WindtwinError(
+                    f"{place}unknown {name} '{value}'; {suggest(str(value), known.values())}"
+                )
+            values[name] = choice
+        elif name in vocabulary.numbers:
+            values[name] = _number(value, f"{place}{name}")
+        else:
+            raise WindtwinError(
+                f"{place}unknown parameter '{name}'; {suggest(name, vocabulary.names)}"
+            )
+    design = vocabulary.space.design(values)
+    for name in vocabulary.space.derived:
+        if name in values and not math.isclose(values[name], design[name], rel_tol=0.01):
+            formula = vocabulary.space.parameters[name].formula
+            raise WindtwinError(
+                f"{place}{name} is {values[name]:g}, but the study derives {design[name]:g} from "
+                f"{formula}; leave it out, or change the study"
+            )
+    return design
+
+
+def designs_from_table(
+    vocabulary: Vocabulary, table: Table, fixed: Mapping[str, Any]
+) -> tuple[list[dict[str, Any]], pd.DataFrame]:
+    """Each row's design, and columns for the values that were assumed or derived."""
+    if not 0 < len(table.frame) <= MAX_ROWS:
+        raise WindtwinError(
+            f"{table.source}: has {len(table.frame):,} rows; give 1 to {MAX_ROWS:,}"
+        )
+    found = {name: column for name in vocabulary.names if (column := table.find(name))}
+    if twice := [name for name in fixed if name in found]:
+        raise WindtwinError(f"{table.source}: has a column '{twice[0]}', so it cannot also be set")
+    space = vocabulary.space
+    assumed = [name for name in space.sampled if name not in found and name not in fixed]
+    _refuse_stray_columns(vocabulary, table, found, assumed)
+    columns = {
+        name: table.texts(name)
+        if name in vocabulary.categories
+        else table.numbers(name, vocabulary.numbers[name])
+        for name in found
+    }
+    designs = [
+        design_from_values(
+            vocabulary, {**fixed, **dict(zip(columns, row, strict=True))}, f"{table.place(n)}: "
+        )
+        for n, row in enumerate(zip(*columns.values(), strict=True))
+    ]
+    shown = dict.fromkeys(name for name in (*assumed, *fixed, *space.derived) if name not in found)
+    return designs, pd.DataFrame(designs)[list(shown)]
+
+
+def _refuse_stray_columns(
+    vocabulary: Vocabulary, table: Table, found: dict[str, str], assumed: list[str]
+) -> None:
+    """A misnamed column must not turn quietly into a nominal value."""
+    if not found:
+        raise WindtwinError(
+            f"{table.source}: no column is a parameter; {suggest('', vocabulary.names)}"
+        )
+    known = {*found.values(), *(table.find(name) for name in vocabulary.results)}
+    missing = [name for name in vocabulary.names if name not in found]
+    for column in table.frame.columns:
+        if column in known or re.fullmatch(ROW_LABEL, column):
+            continue
+        if (hint := suggest(column, missing, cutoff=0.8)).startswith("did you"):
+            raise WindtwinError(f"{table.source}: unknown column '{column}'; {hint}")
+        if assumed and table.frame[column].dtype.kind in "if":
+            raise WindtwinError(
+                f"{table.source}: has no column '{assumed[0]}', but an unknown one '{column}'; "
+                f"rename it, or set {assumed[0]} for all rows"
+            )
+
+
+def _number(value: Any, name: str) -> float:
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise WindtwinError(f"{name} should be a number such as 12.5, not {value!r}")
+    return number

@@ -1,0 +1,60 @@
+"""Columns of test-machine exports: finding them by their usual names, and converting units."""
+
+import re
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.tables import Table
+from windtwin.data.tables.units import split_unit, usual_spelling
+
+FORCE = r"\b(force|load|kraft|standardkraft)\b"
+DISPLACEMENT = r"\b(displacement|extension|deflection|travel|stroke|position|elongation|weg)\b"
+# How many of our unit one of the file's is.
+FACTORS = {
+    "kN": {"kn": 1, "n": 1e-3, "dan": 1e-2, "kgf": 9.80665e-3, "lbf": 4.448222e-3, "kip": 4.448222},
+    "mm": {
+        "mm": 1,
+        "cm": 10,
+        "m": 1e3,
+        "µm": 1e-3,
+        "μm": 1e-3,
+        "um": 1e-3,
+        "in": 25.4,
+        "inch": 25.4,
+    },
+    "mm²": {"mm2": 1, "cm2": 100, "m2": 1e6, "in2": 645.16},
+    "MPa": {"mpa": 1, "kpa": 1e-3, "pa": 1e-6, "gpa": 1e3, "psi": 6.894757e-3, "ksi": 6.894757},
+}
+
+
+def words(column: str) -> str:
+    return re.sub(r"[\W_]+", " ", split_unit(column)[0]).casefold()
+
+
+def matching(table: Table, pattern: str) -> list[str]:
+    return [column for column in table.frame.columns if re.search(pattern, words(column))]
+
+
+def only_column(table: Table, pattern: str, meaning: str, remedy: str) -> str:
+    """The one column whose name fits `pattern`."""
+    found = matching(table, pattern)
+    if len(found) != 1:
+        seen = ", ".join(found or table.frame.columns)
+        fault = "several columns could be" if found else "no column looks like"
+        raise WindtwinError(f"{table.source}: {fault} the {meaning} ({seen}); {remedy}")
+    return found[0]
+
+
+def stated_unit(table: Table, column: str) -> str:
+    """From brackets, a units row, or the end of the name, as in `force_kN`."""
+    last = words(column).rpartition(" ")[2]
+    suffix = last if any(last in factors for factors in FACTORS.values()) else ""
+    return table.units.get(table.find(column) or column, suffix)
+
+
+def factor(stated: str, unit: str, place: str) -> float:
+    spelling = usual_spelling(stated).replace("²", "2").replace("^", "")
+    if spelling not in FACTORS[unit]:
+        raise WindtwinError(
+            f"{place} is in '{stated}', which cannot be converted; give it in {unit}"
+        )
+    return FACTORS[unit][spelling]

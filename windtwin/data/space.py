@@ -1,0 +1,150 @@
+"""A study's parameters: what is fixed, what is sampled, what follows, and what is allowed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from windtwin.common.arrays import Floats
+from windtwin.common.expressions import evaluate
+from windtwin.common.settings import Settings
+
+Columns = dict[str, Any]
+
+
+class Parameter(Settings):
+    """A plain value, a range, a list of choices, or a formula that a range may constrain."""
+
+    nominal: float | str | None = None
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[float | str, ...] | None = Field(None, min_length=1)
+    formula: str | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_plain_value(cls, given: Any, validate: Any) -> Any:
+        if isinstance(given, list | bool):
+            raise ValueError("give a value, { low = ..., high = ... } or { choices = [...] }")
+        if isinstance(given, float) and not np.isfinite(given):
+            raise ValueError(f"should be a finite number, not {given}")
+        return validate(given if isinstance(given, dict | cls) else {"nominal": given})
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        low, high, nominal = self.low, self.high, self.nominal
+        if low is not None and high is not None and low >= high:
+            raise ValueError(f"low {low:g} must be below high {high:g}; to fix it, give one value")
+        if self.formula is not None:
+            if nominal is not None or self.choices:
+                raise ValueError("a formula takes no nominal value or choices")
+        elif self.choices:
+            if low is not None or high is not None or len(set(self.choices)) < len(self.choices):
+                raise ValueError("choices must all differ, and take no low or high")
+            if nominal not in (None, *self.choices):
+                raise ValueError(f"nominal {nominal!r} is not among the choices")
+        elif low is not None and high is not None:
+            if nominal is not None and (isinstance(nominal, str) or not low <= nominal <= high):
+                raise ValueError(f"nominal {nominal!r} lies outside the range {low:g} to {high:g}")
+        elif low is not None or high is not None or nominal is None:
+            raise ValueError("a range needs both low and high")
+        return self
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.formula is None and (self.low is not None or len(self.choices or ()) > 1)
+
+    @property
+    def default(self) -> float | str:
+        if self.nominal is not None:
+            return self.nominal
+        return self.choices[0] if self.choices else float(self.from_unit(np.array(0.5)))
+
+    def from_unit(self, unit: Floats) -> np.ndarray:
+        if self.choices:
+            return np.array(self.choices)[
+                (unit * len(self.choices)).astype(int).clip(max=len(self.choices) - 1)
+            ]
+        assert self.low is not None
+        assert self.high is not None
+        return self.low + unit * (self.high - self.low)
+
+
+@dataclass(frozen=True)
+class DesignSpace:
+    parameters: Mapping[str, Parameter]
+    constraints: tuple[str, ...] = ()
+
+    @cached_property
+    def sampled(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.is_sampled]
+
+    @cached_property
+    def derived(self) -> list[str]:
+        return [
+            name for name, parameter in self.parameters.items() if parameter.formula is not None
+        ]
+
+    @cached_property
+    def fixed(self) -> dict[str, float | str]:
+        varied = self.sampled + self.derived
+        return {name: p.default for name, p in self.parameters.items() if name not in varied}
+
+    @property
+    def is_constrained(self) -> bool:
+        limits = [(self.parameters[name].low, self.parameters[name].high) for name in self.derived]
+        return bool(self.constraints) or any(pair != (None, None) for pair in limits)
+
+    def complete(self, given: Mapping[str, Any]) -> Columns:
+        """Numbers or columns for every parameter: those given, nominal values, and what follows."""
+        values = {n: p.default for n, p in self.parameters.items() if p.formula is None} | dict(
+            given
+        )
+        for name in self.derived:
+            try:
+                values[name] = evaluate(str(self.parameters[name].formula), values)
+            except ValueError as error:
+                raise ValueError(f"parameters.{name}.formula: {error}") from None
+        return {name: values[name] for name in (*self.parameters, *given)}
+
+    def design(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """One design in plain Python values: the nominal one, but for what is given."""
+        values = self.complete(given or {})
+        return {name: v if isinstance(v, str) else float(v) for name, v in values.items()}
+
+    def columns(self, unit: Floats) -> Columns:
+        """The designs at rows of the unit cube, which has one axis per sampled parameter."""
+        axes = zip(self.sampled, unit.T, strict=True)
+        return self.complete({name: self.parameters[name].from_unit(axis) for name, axis in axes})
+
+    def designs(self, unit: Floats) -> pd.DataFrame:
+        return pd.DataFrame(self.columns(unit), index=range(len(unit)))
+
+    def rules(self, values: Columns) -> dict[str, Any]:
+        """Whether each constraint holds, by its text."""
+        holds = {}
+        for name in self.derived:
+            low, high = self.parameters[name].low, self.parameters[name].high
+            if low is not None:
+                holds[f"{name} >= {low:g}"] = values[name] >= low
+            if high is not None:
+                holds[f"{name} <= {high:g}"] = values[name] <= high
+        for number, text in enumerate(self.constraints, 1):
+            try:
+                holds[text] = evaluate(text, values)
+                if np.asarray(holds[text]).dtype != bool:
+                    raise ValueError(f"'{text}' compares nothing; use <, <=, > or >=")
+            except ValueError as error:
+                raise ValueError(f"constraints.{number}: {error}") from None
+        return holds
+
+    def allows(self, unit: Floats) -> np.ndarray:
+        """Which rows of the unit cube meet every constraint."""
+        allowed = np.ones(len(unit), bool)
+        for holds in self.rules(self.columns(unit)).values() if self.is_constrained else ():
+            allowed &= holds
+        return allowed

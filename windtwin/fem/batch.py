@@ -1,0 +1,74 @@
+"""Solving many designs, but none twice."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from windtwin.data.store import SolveStore
+from windtwin.fem.backends.base import SolveError
+from windtwin.fem.evaluator import Design, Evaluator, Result
+from windtwin.fem.pool import run_each
+
+SECONDS_BETWEEN_SAVES = 1.0
+Solve = Callable[[Evaluator, Sequence[Design]], list[Result]]
+
+
+class Batch:
+    """Solves designs on all cores. With a `store`, results are kept as they come and reused."""
+
+    def __init__(self, store: SolveStore | None = None) -> None:
+        self.store = store
+        self.fresh: set[str] = set()  # the keys that this batch has solved itself
+
+    def __call__(
+        self,
+        evaluator: Evaluator,
+        designs: Sequence[Design],
+        on_progress: Callable[[int], None] = lambda done: None,
+    ) -> list[Result]:
+        keys = [evaluator.key(design) for design in designs]
+        stored = self.store.rows if self.store else {}
+        results = {key: _from_row(stored[key]) for key in keys if key in stored}
+        missing = {k: design for k, design in zip(keys, designs, strict=True) if k not in results}
+        order, unsaved, saved_at = list(missing), {}, 0.0
+        on_progress(len(keys) - len(missing))
+        try:
+            with closing(run_each(evaluator, list(missing.values()), evaluator.solver)) as outcomes:
+                for done, (position, outcome) in enumerate(outcomes, 1):
+                    key = order[position]
+                    results[key] = (
+                        Result.of(outcome) if isinstance(outcome, SolveError) else outcome
+                    )
+                    self.fresh.add(key)
+                    if results[key].is_final:
+                        unsaved[key] = _to_row(results[key])
+                    if self.store and time.monotonic() > saved_at + SECONDS_BETWEEN_SAVES:
+                        self.store.save(unsaved)
+                        unsaved, saved_at = {}, time.monotonic()
+                    on_progress(len(keys) - len(missing) + done)
+        finally:
+            if self.store:
+                self.store.save(unsaved)
+        return [results[key] for key in keys]
+
+
+def tabulate(results: Sequence[Result], outputs: Sequence[str]) -> pd.DataFrame:
+    """One row per result: the outputs, then `status`, `detail` and `last_load`."""
+    frame = pd.DataFrame([_to_row(result) for result in results])
+    return frame.reindex(columns=[*outputs, "status", "detail", "last_load"])
+
+
+def _to_row(result: Result) -> dict[str, Any]:
+    failure = {"status": result.status, "detail": result.detail, "last_load": result.last_load}
+    return result.outputs | failure
+
+
+def _from_row(row: dict[str, Any]) -> Result:
+    values = dict(row)
+    status, detail, last_load = values.pop("status"), values.pop("detail"), values.pop("last_load")
+    outputs = {name: value for name, value in values.items() if not np.isnan(value)}
+    return Result(status, outputs, detail, last_load)
