@@ -1,0 +1,3 @@
+from windtwin.cli import main
+
+main()

@@ -1,0 +1,85 @@
+"""Verbs on a study that are plain calls: they start no server and record nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from windtwin.api.tables import check_out, deliver, extended, open_table
+from windtwin.common.errors import WindtwinError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def init(example: str, out: str | Path | None = None) -> Path:
+    """Copy a shipped example to `out`, or to `<example>.toml`, to be edited."""
+    from windtwin.examples import EXAMPLES
+
+    if example not in EXAMPLES:
+        raise WindtwinError(f"there is no example '{example}'; {suggest(example, EXAMPLES)}")
+    path = Path(out or f"{example}.toml")
+    if path.exists():
+        raise WindtwinError(f"{path} exists already; move it, or name another file with --out")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(EXAMPLES[example].read_bytes())
+    return path
+
+
+def sample(
+    study: str | Path,
+    count: int | None = None,
+    *,
+    seed: int | None = None,
+    out: str | Path | None = None,
+) -> pd.DataFrame:
+    """The designs that a first run of the study would solve."""
+    from windtwin.data import store
+    from windtwin.study import load_study
+
+    check_out(out)
+    plan = load_study(study, {"sampling.count": count, "sampling.seed": seed})
+    plan.require_sampled()
+    designs = plan.space.designs(store.sample(plan.space, plan.sampling))
+    shown = dict.fromkeys([*plan.space.sampled, *plan.space.derived, "compound"])
+    return deliver(designs[list(shown)], out)
+
+
+def solve(
+    study: str | Path,
+    designs: Mapping[str, Any] | pd.DataFrame | str | Path | None = None,
+    *,
+    backend: str | None = None,
+    mesh_level: int | None = None,
+    also: Sequence[str] = (),
+    fixed: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+) -> Any:
+    """Solve one design, given as changes to the nominal one, or every row of a table.
+
+    One design gives its outputs by name, and raises WindtwinError if it has none. A table gains
+    the outputs and a `status`; `fixed` sets parameters for all its rows. `also` adds outputs.
+    """
+    from windtwin.common.console import progress_bar
+    from windtwin.data.designs import design_from_values, designs_from_table
+    from windtwin.fem.batch import Batch, tabulate
+    from windtwin.study import load_study
+
+    check_out(out)
+    plan = load_study(study, {"solver.backend": backend, "solver.mesh_level": mesh_level})
+    plan = plan.with_outputs(also)
+    marks = {"backend": plan.solver.backend} | ({"mock": True} if plan.is_mock else {})
+    if designs is None or isinstance(designs, Mapping):
+        design = design_from_values(plan.vocabulary, {**(fixed or {}), **(designs or {})})
+        plan.check_design(design)
+        [result] = Batch()(plan.evaluator, [design])
+        if result.status != "ok":
+            raise WindtwinError(f"the design has no result ({result.status}): {result.detail}")
+        return {name: result.outputs[name] for name in plan.reported} | {"status": "ok", **marks}
+
+    table = open_table(designs)
+    rows, assumed = designs_from_table(plan.vocabulary, table, fixed or {})
+    with progress_bar("Solving", len(rows)) as show:
+        results = tabulate(Batch()(plan.evaluator, rows, show), plan.reported)
+    return deliver(extended(designs, table, assumed.join(results).assign(**marks)), out)

@@ -1,0 +1,32 @@
+"""Verbs on a study that run as tracked flows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+
+def run(
+    study: str | Path,
+    *,
+    count: int | None = None,
+    backend: str | None = None,
+    waive: Sequence[str] = (),
+    workspace: str | Path | None = None,
+) -> dict[str, Any]:
+    """The whole pipeline. Returns counts, gate verdicts, scores and where everything is."""
+    from windtwin.common.workspace import Workspace
+    from windtwin.examples import find_study
+    from windtwin.flows.launch import launch
+    from windtwin.study import load_study
+
+    gates = list(waive) or None
+    changes = {"sampling.count": count, "solver.backend": backend, "gates.waive": gates}
+    load_study(study, changes).require_sampled()  # a mistake is refused before any server starts
+    return launch(
+        "windtwin.flows.study:run_study",
+        Workspace.at(workspace),
+        study=str(find_study(study)),
+        count=count,
+        backend=backend,
+        waive=gates,
+    )

@@ -1,0 +1,1 @@
+"""Surrogates, and the store that keeps them."""

@@ -1,0 +1,1 @@
+"""Multi-task networks. Any architecture can be trained with any loss weighting."""

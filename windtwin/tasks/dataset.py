@@ -1,0 +1,66 @@
+"""From a study to its Parquet dataset."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from windtwin.data.parquet import write_by_hash
+from windtwin.data.store import is_held_out, sample
+from windtwin.fem.batch import Batch, tabulate
+from windtwin.fem.gates import Evidence
+from windtwin.study import Study
+from windtwin.tasks.job import Job, step
+
+
+@dataclass(frozen=True)
+class Dataset:
+    frame: pd.DataFrame
+    path: Path
+    provenance: dict[str, Any]
+
+
+@step("Sample designs")
+def sample_designs(job: Job, study: Study) -> pd.DataFrame:
+    return study.space.designs(sample(study.space, study.sampling, job.folder))
+
+
+@step("Solve designs")
+def solve_designs(
+    job: Job, study: Study, designs: pd.DataFrame, batch: Batch
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The designs with their results, and how many were solved now, reused, or failed."""
+    records = [study.space.design(row) for row in designs.to_dict("records")]  # type: ignore[arg-type]
+    with job.progress("Solving", len(records)) as show:
+        results = batch(study.evaluator, records, show)
+    frame = pd.concat([designs, tabulate(results, study.reported)], axis=1)
+    ok = frame.status == "ok"
+    fresh = pd.Series([study.evaluator.key(record) in batch.fresh for record in records])
+    counts = {"solved": (ok & fresh).sum(), "reused": (ok & ~fresh).sum(), "failed": (~ok).sum()}
+    job.run.metrics({"designs": counts})
+    return frame, {name: int(count) for name, count in counts.items()}
+
+
+@step("Store the dataset")
+def store_dataset(job: Job, study: Study, solved: pd.DataFrame, evidence: Evidence) -> Dataset:
+    frame = solved.assign(
+        held_out=is_held_out(solved[study.space.sampled]), backend=study.solver.backend
+    )
+    provenance = {
+        "study": study.name,
+        "backend": study.solver.backend,
+        "backend_version": study.evaluator.backend_version,
+        "mesh_level": study.solver.mesh_level,
+        "mock": study.is_mock,
+        "physics": study.physics,
+        "gates": evidence.verdicts,
+        "waivers": evidence.waivers,
+    }
+    units = {name: study.units[name] for name in frame.columns if study.units.get(name)}
+    metadata = {"units": units, **provenance, "settings": study.specification}
+    path = write_by_hash(frame, job.folder / "datasets", metadata)
+    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+    job.run.dataset(path, study.label, sha256)
+    return Dataset(frame, path, provenance | {"dataset_sha256": sha256})
