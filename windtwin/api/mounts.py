@@ -12,6 +12,8 @@ from windtwin.common.errors import WindtwinError, suggest
 if TYPE_CHECKING:
     import pandas as pd
 
+    from windtwin.study import Study
+
 
 def init(example: str, out: str | Path | None = None) -> Path:
     """Copy a shipped example to `out`, or to `<example>.toml`, to be edited."""
@@ -42,7 +44,7 @@ def sample(
     plan = load_study(study, {"sampling.count": count, "sampling.seed": seed})
     plan.require_sampled()
     designs = plan.space.designs(store.sample(plan.space, plan.sampling))
-    shown = dict.fromkeys([*plan.space.sampled, *plan.space.derived, "compound"])
+    shown = dict.fromkeys([*plan.space.sampled, *plan.space.derived, *plan.vocabulary.categories])
     return deliver(designs[list(shown)], out)
 
 
@@ -55,10 +57,13 @@ def solve(
     also: Sequence[str] = (),
     fixed: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
+    vtu: str | Path | None = None,
+    picture: str | Path | None = None,
 ) -> Any:
     """Solve one design, given as changes to the nominal one, or every row of a table.
 
-    One design gives its outputs by name, and raises WindtwinError if it has none. A table gains
+    One design gives its outputs by name, and raises WindtwinError if it has none; its field at the
+    rated load can be written to `vtu` and drawn in `picture`. A table gains
     the outputs and a `status`; `fixed` sets parameters for all its rows. `also` adds outputs.
     """
     from windtwin.common.console import progress_bar
@@ -69,17 +74,47 @@ def solve(
     check_out(out)
     plan = load_study(study, {"solver.backend": backend, "solver.mesh_level": mesh_level})
     plan = plan.with_outputs(also)
-    marks = {"backend": plan.solver.backend} | ({"mock": True} if plan.is_mock else {})
+    marks = {"backend": plan.backend} | ({"mock": True} if plan.is_mock else {})
     if designs is None or isinstance(designs, Mapping):
         design = design_from_values(plan.vocabulary, {**(fixed or {}), **(designs or {})})
-        plan.check_design(design)
+        if fault := plan.fault_in(design):
+            raise WindtwinError(fault)
         [result] = Batch()(plan.evaluator, [design])
         if result.status != "ok":
             raise WindtwinError(f"the design has no result ({result.status}): {result.detail}")
+        if vtu or picture:
+            _export_field(plan, design, result.outputs, vtu, picture)
         return {name: result.outputs[name] for name in plan.reported} | {"status": "ok", **marks}
 
+    if vtu or picture:
+        raise WindtwinError("a field is written for one design, not for a table")
     table = open_table(designs)
     rows, assumed = designs_from_table(plan.vocabulary, table, fixed or {})
     with progress_bar("Solving", len(rows)) as show:
         results = tabulate(Batch()(plan.evaluator, rows, show), plan.reported)
     return deliver(extended(designs, table, assumed.join(results).assign(**marks)), out)
+
+
+def _export_field(
+    plan: Study, design: dict, outputs: dict, vtu: str | Path | None, picture: str | Path | None
+) -> None:
+    from functools import partial
+
+    from windtwin.fem.pool import run_one
+    from windtwin.fem.portrait import portray
+    from windtwin.study import MountStudy
+
+    portrait = None
+    if isinstance(plan, MountStudy):
+        portrait = run_one(partial(portray, plan.evaluator, curves=False), design, plan.solver)
+    if portrait is None or portrait.shape is None:
+        raise WindtwinError(f"the {plan.backend} back end gives no field to write or draw")
+    if vtu:
+        from windtwin.fem.vtu import write_vtu
+
+        write_vtu(portrait.shape, portrait.mirrored, Path(vtu))
+    if picture:
+        from windtwin.reports.mount_figures import section_figure
+        from windtwin.reports.style import save_figure
+
+        save_figure(section_figure(portrait, outputs["rubber_stress"]), Path(picture))

@@ -30,3 +30,32 @@ def run(
         backend=backend,
         waive=gates,
     )
+
+
+def calibrate(
+    study: str | Path,
+    fit: Sequence[str] = (),
+    *,
+    backend: str | None = None,
+    out: str | Path | None = None,
+    workspace: str | Path | None = None,
+) -> dict[str, Any]:
+    """Fit unknowns, each NAME or NAME=LOW:HIGH, to the study's tests.
+
+    If the tests determine them, a calibrated copy of the study is written to `out`.
+    """
+    from windtwin.common.workspace import Workspace
+    from windtwin.examples import find_study
+    from windtwin.flows.launch import launch
+    from windtwin.study import load_study
+
+    unknowns = list(fit) or None
+    load_study(study, {"solver.backend": backend, "calibration.unknowns": unknowns}).unknowns()
+    return launch(
+        "windtwin.flows.calibration:calibrate_study",
+        Workspace.at(workspace),
+        study=str(find_study(study)),
+        fit=unknowns,
+        backend=backend,
+        out=out and str(Path(out).resolve()),
+    )

@@ -58,6 +58,8 @@ def solve(
     also: Annotated[
         list[str] | None, typer.Option(metavar="OUTPUT", help="One more output.")
     ] = None,
+    vtu: Annotated[Path | None, typer.Option(help="Write the field here, for ParaView.")] = None,
+    picture: Annotated[Path | None, typer.Option(help="Draw the field in this .png.")] = None,
     backend: Backend = None,
     mesh_level: Annotated[int | None, typer.Option(help="1 to 5. Default: the study's.")] = None,
     as_json: Json = False,
@@ -74,13 +76,14 @@ def solve(
         also=also or (),
         fixed=assignments(changes, "--set"),
         out=out,
+        vtu=vtu,
+        picture=picture,
     )
     if table is None:
         from windtwin.fem.outputs import UNITS
 
-        values = {
-            name: f"{solved[name]:.4g} {UNITS[name]}".strip() for name in solved if name in UNITS
-        }
+        numbers = {name: value for name, value in solved.items() if isinstance(value, float)}
+        values = {name: f"{v:.4g} {UNITS.get(name, '')}".strip() for name, v in numbers.items()}
         show(solved, as_json, aligned(values))
         return
     ok = int((solved.status == "ok").sum())

@@ -1,5 +1,6 @@
-"""run."""
+"""run and calibrate."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from windtwin.cli.app import (
     app,
     show,
 )
+from windtwin.common.errors import WindtwinError
 
 
 @app.command()
@@ -43,3 +45,38 @@ def run(
         "MLflow run": done["mlflow_run"],
     }
     show(done, as_json, aligned(summary))
+
+
+@app.command()
+def calibrate(
+    study: StudyArgument,
+    fit: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME[=LOW:HIGH]", help="An unknown. Default: the study's, or modulus_scale."
+        ),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Default: a new STUDY-calibrated.toml.")] = None,
+    backend: Backend = None,
+    as_json: Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Fit unknowns to the study's physical tests, and write a calibrated copy of it."""
+    done = windtwin.calibrate(study, fit or (), backend=backend, out=out, workspace=workspace)
+    summary = {}
+    for name, unknown in done["unknowns"].items():
+        spread = f" ± {unknown['uncertainty']:.1f}%" if done["determined"] else ""
+        summary[name] = f"{unknown['before']:.4g} -> {unknown['after']:.4g}{spread}"
+    for test in done["tests"]:
+        role = "fitted" if test["fitted"] else "independent"
+        summary[test["name"]] = (
+            f"error {test['error_before']:.1f}% -> {test['error']:.1f}% ({role})"
+        )
+    summary |= {
+        "Verdict": done["verdict"],
+        "Study": done["study"] or "not written",
+        "Report": done["report"],
+    }
+    show(done, as_json, aligned(summary))
+    if not done["determined"]:
+        raise WindtwinError("\n".join(done["doubts"]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,3 +17,9 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def unused(path: Path) -> Path:
+    """`path`, numbered if need be, for a file that must not replace one of the user's."""
+    numbered = (path.with_stem(f"{path.stem}-{n}") for n in count(2))
+    return next(other for other in numbered if not other.exists()) if path.exists() else path

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import to_jsonable_python
 
-from windtwin.common.errors import suggest
+from windtwin.common.errors import WindtwinError, suggest
+
+S = TypeVar("S", bound=BaseModel)
 
 
 class Settings(BaseModel):
@@ -18,9 +20,10 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'; {suggest(key, cls.model_fields)}")
+            if key not in known:
+                raise ValueError(f"unknown key '{key}'; {suggest(key, known)}")
         return given
 
 
@@ -42,6 +45,14 @@ def explain(error: ValidationError) -> list[str]:
             reason = f"{fault['msg'].removeprefix('Input ')}, not {fault['input']!r}"
         lines.append(f"{field}: {reason}" if field else reason)
     return lines
+
+
+def checked(settings: type[S], given: Any, source: str = "") -> S:
+    """Validate what a user gave, or raise WindtwinError with its first few faults."""
+    try:
+        return settings.model_validate(given)
+    except ValidationError as error:
+        raise WindtwinError("\n".join(source + fault for fault in explain(error)[:6])) from None
 
 
 def fingerprint(*values: Any) -> str:

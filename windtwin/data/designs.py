@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -23,7 +23,8 @@ class Vocabulary:
     space: DesignSpace
     numbers: Mapping[str, str]  # with their units
     categories: Mapping[str, list[str]]
-    results: list[str]  # names that a solved table also holds
+    results: Mapping[str, str]  # what a solved table also holds, with units
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # of what a study need not state
 
     @property
     def names(self) -> list[str]:

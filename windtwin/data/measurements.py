@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+from windtwin.common.arrays import Floats
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
 from windtwin.data.tables.units import split_unit, usual_spelling
@@ -58,3 +61,18 @@ def factor(stated: str, unit: str, place: str) -> float:
             f"{place} is in '{stated}', which cannot be converted; give it in {unit}"
         )
     return FACTORS[unit][spelling]
+
+
+def last_rise(values: Floats, reaching: float) -> slice:
+    """The readings from a trough to the top of the last cycle that gets to `reaching`."""
+    from scipy.signal import find_peaks
+
+    padded = np.r_[values.min() - 1e-12, values, values.min() - 1e-12]
+    peaks = find_peaks(padded, prominence=0.3 * min(reaching, np.ptp(values)))[0] - 1
+    last = np.flatnonzero(values[peaks] >= reaching)[-1]
+    peak, before = peaks[last], peaks[last - 1] if last else 0
+    trough = before + int(values[before : peak + 1].argmin())
+    # A hold at the top adds creep, not deflection under load.
+    return slice(
+        trough, trough + int(np.argmax(values[trough : peak + 1] >= 0.995 * values[peak])) + 1
+    )

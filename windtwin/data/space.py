@@ -1,8 +1,9 @@
 """A study's parameters: what is fixed, what is sampled, what follows, and what is allowed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice, product
 from typing import Any, Self
 
 import numpy as np
@@ -99,6 +100,16 @@ class DesignSpace:
         limits = [(self.parameters[name].low, self.parameters[name].high) for name in self.derived]
         return bool(self.constraints) or any(pair != (None, None) for pair in limits)
 
+    def with_nominal(self, values: Mapping[str, float]) -> Self:
+        """The same space round another nominal design."""
+        changed = {
+            name: self.parameters.get(name, Parameter(nominal=value)).model_copy(
+                update={"nominal": value}
+            )
+            for name, value in values.items()
+        }
+        return replace(self, parameters={**self.parameters, **changed})
+
     def complete(self, given: Mapping[str, Any]) -> Columns:
         """Numbers or columns for every parameter: those given, nominal values, and what follows."""
         values = {n: p.default for n, p in self.parameters.items() if p.formula is None} | dict(
@@ -115,6 +126,19 @@ class DesignSpace:
         """One design in plain Python values: the nominal one, but for what is given."""
         values = self.complete(given or {})
         return {name: v if isinstance(v, str) else float(v) for name, v in values.items()}
+
+    def corners(self) -> Iterator[dict[str, Any]]:
+        """The designs at the ends of the ranges, and with each choice, that constraints allow."""
+        ends = [
+            self.parameters[name].choices or (self.parameters[name].low, self.parameters[name].high)
+            for name in self.sampled
+        ]
+        # From both ends, so that a list too long to finish still tries both limits of each range.
+        forward, backward = product(*ends), product(*(end[::-1] for end in ends))
+        for values in dict.fromkeys([*islice(forward, 64), *islice(backward, 64)]):
+            design = self.design(dict(zip(self.sampled, values, strict=True)))
+            if all(self.rules(design).values()):
+                yield design
 
     def columns(self, unit: Floats) -> Columns:
         """The designs at rows of the unit cube, which has one axis per sampled parameter."""

@@ -95,6 +95,9 @@ class MountEvaluator:
             raise SolveError("invalid", str(error)) from None
         return part, Specimen(section, compound, self.steel, self.solver.mesh_level, design)
 
+    def under(self, loads: Loads) -> Self:
+        return replace(self, loads=loads)
+
     def on_mesh(self, level: int) -> Self:
         return replace(self, solver=self.solver.model_copy(update={"mesh_level": level}))
 

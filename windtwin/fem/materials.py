@@ -41,6 +41,7 @@ class Compound(Settings):
     density: float = Field(gt=0)
     bulk_modulus: float | None = Field(None, gt=0, description="Incompressible if left out.")
     dynamic_factor: float | None = Field(None, ge=1, description="Dynamic over static stiffness.")
+    origin: str = Field("", exclude=True, description="Where the constants came from.")
 
     @model_validator(mode="after")
     def _constants_suit_the_law(self) -> Self:
@@ -62,6 +63,10 @@ class Compound(Settings):
     @property
     def energy(self) -> Polynomial:
         return Polynomial(**{name: getattr(self, name) for name in LAWS[self.law]})
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.origin.startswith("estimated")
 
     def scaled(self, factor: float) -> Self:
         """The same rubber, `factor` times as stiff in shear."""

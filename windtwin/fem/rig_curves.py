@@ -5,15 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from windtwin.common.arrays import Floats
 from windtwin.common.errors import WindtwinError
-from windtwin.data.measurements import DISPLACEMENT, FORCE, factor, only_column, stated_unit
+from windtwin.data.measurements import (
+    DISPLACEMENT,
+    FORCE,
+    factor,
+    last_rise,
+    only_column,
+    stated_unit,
+)
 from windtwin.data.tables import read_table
 
 # Shares of the highest force asked about.
 SLACK = 0.02  # below it the rig is still closing a gap
-WINDOW = 0.15  # readings this near a force are fitted, which averages their noise
+WINDOW = 0.6  # readings this near the forces are fitted
 
 
 @dataclass(frozen=True)
@@ -25,51 +33,51 @@ class RigCurve:
     displacement: Floats
     force_unit_is_stated: bool
 
-    def last_loading(self, reaching: float) -> tuple[Floats, Floats]:
-        """Force and displacement on the last rise to a force, when the rubber has settled."""
-        from scipy.signal import find_peaks
+    def deflections(self, forces: Sequence[float]) -> Floats:
+        """The displacement at each force on the last loading, when the rubber has settled."""
+        lowest, scale = min(forces), max(forces)
+        self._check_reach(scale)
+        rise = last_rise(self.force, (1 - SLACK) * scale)
+        force, displacement = self.force[rise], self.displacement[rise]
+        if force.min() > lowest + 0.15 * scale:
+            raise WindtwinError(
+                f"{self.source}: the last loading starts at {force.min():.4g} kN, but the "
+                f"stiffness needs it from {lowest:.4g} kN; use the chord, or unload further"
+            )
+        near = (force > max(SLACK * scale, lowest - WINDOW * scale)) & (
+            force < (1 + WINDOW) * scale
+        )
+        if len(np.unique(force[near])) < 3:
+            raise WindtwinError(
+                f"{self.source}: the last loading has under 3 readings near the load"
+            )
+        found = _smooth_curve(force[near], displacement[near])(np.array(forces))
+        if not (np.diff(found) > 0).all():
+            raise WindtwinError(f"{self.source}: the displacement does not grow with the force")
+        return found
 
-        force, highest = self.force, self.force.max()
-        if highest > 50 * reaching and not self.force_unit_is_stated:
+    def _check_reach(self, needed: float) -> None:
+        highest = self.force.max()
+        if highest > 50 * needed and not self.force_unit_is_stated:
             raise WindtwinError(
                 f"{self.source}: the force rises to {highest:g}, which does not look like kN; "
                 "put its unit in the header, as in 'force (N)'"
             )
-        padded = np.r_[force.min(), force, force.min()]
-        peaks = find_peaks(padded, prominence=0.3 * min(reaching, np.ptp(force)))[0] - 1
-        enough = np.flatnonzero(force[peaks] >= (1 - SLACK) * reaching)
-        if not len(enough):
+        if highest < (1 - SLACK) * needed:
             raise WindtwinError(
                 f"{self.source}: the force rises to {highest:.4g} kN, but the stiffness needs "
-                f"{reaching:.4g} kN; give the test its own, lower load"
+                f"{needed:.4g} kN; give the test its own, lower load"
             )
-        peak, before = peaks[enough[-1]], peaks[enough[-1] - 1] if enough[-1] else 0
-        trough = before + int(force[before : peak + 1].argmin())
-        # A hold at the top adds creep, not deflection under load.
-        top = trough + int(np.argmax(force[trough : peak + 1] >= 0.99 * force[peak]))
-        return force[trough : top + 1], self.displacement[trough : top + 1]
 
-    def deflections(self, forces: Sequence[float]) -> Floats:
-        """The displacement at each force on the last loading, from local quadratic fits."""
-        scale = max(forces)
-        force, displacement = self.last_loading(scale)
-        if force.min() > min(forces) + WINDOW * scale:
-            raise WindtwinError(
-                f"{self.source}: the last loading starts at {force.min():.4g} kN, but the "
-                f"stiffness needs it from {min(forces):.4g} kN; use the chord, or unload further"
-            )
-        loaded = force > SLACK * scale
-        force, displacement = force[loaded], displacement[loaded]
-        if len(np.unique(force)) < 3:
-            raise WindtwinError(f"{self.source}: the last loading has fewer than 3 readings")
-        found = []
-        for wanted in forces:
-            distance = abs(force - wanted)
-            near = distance <= max(WINDOW * scale, np.sort(abs(np.unique(force) - wanted))[2])
-            found.append(np.polynomial.Polynomial.fit(force[near], displacement[near], 2)(wanted))
-        if not (np.diff(found) > 0).all():
-            raise WindtwinError(f"{self.source}: the displacement does not grow with the force")
-        return np.array(found)
+
+def _smooth_curve(x: Floats, y: Floats) -> Polynomial:
+    """A polynomial of the degree that the noise supports, by the Bayesian information criterion.
+
+    A chord is a small difference of deflections, so two single readings would not do.
+    """
+    degrees = range(2, min(7, max(3, len(np.unique(x)) // 2)))
+    fits = [Polynomial.fit(x, y, degree) for degree in degrees]
+    return min(fits, key=lambda fit: np.mean((fit(x) - y) ** 2) * len(x) ** (fit.degree() / len(x)))
 
 
 def read_rig_curve(

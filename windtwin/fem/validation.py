@@ -1,9 +1,9 @@
 """The validation gate: does the simulation agree with physical tests?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,12 @@ from windtwin.common.settings import Settings
 from windtwin.data.space import DesignSpace
 from windtwin.fem.batch import Solve
 from windtwin.fem.evaluator import MountEvaluator, Result
+from windtwin.fem.function_evaluator import FunctionEvaluator
 from windtwin.fem.loads import Definition, Loads, span, stiffness
 from windtwin.fem.rig_curves import read_rig_curve
 
 TOLERANCE = 10.0  # percent
+AnyEvaluator = MountEvaluator | FunctionEvaluator
 
 
 class PhysicalTest(Settings):
@@ -24,7 +26,7 @@ class PhysicalTest(Settings):
 
     name: str = ""
     output: str
-    value: float | None = Field(None, gt=0)
+    value: float | None = None
     curve: Path | None = None
     source: Literal["rig", "published simulation"] = "rig"
     design: dict[str, float | str] = Field({}, description="Where it differs from the nominal.")
@@ -41,6 +43,8 @@ class PhysicalTest(Settings):
     def _has_one_measurement(self) -> Self:
         if (self.value is None) == (self.curve is None):
             raise ValueError("give either value or curve")
+        if self.value == 0:
+            raise ValueError("value cannot be 0, since the error is a percentage of it")
         if self.curve and not self.output.endswith("_stiffness"):
             raise ValueError("a curve gives vertical_stiffness or lateral_stiffness")
         return self
@@ -49,13 +53,14 @@ class PhysicalTest(Settings):
     def direction(self) -> str:
         return "lateral" if self.output == "lateral_stiffness" else "vertical"
 
-    def loads(self, usual: Loads) -> Loads:
+    def loads(self, usual: Any) -> Any:
+        """The study's `Loads`, if it has any, with this test's own in their place."""
         own = {self.direction: self.load, "weight": self.weight, "stiffness": self.stiffness}
-        return usual.model_copy(
+        return usual and usual.model_copy(
             update={key: value for key, value in own.items() if value is not None}
         )
 
-    def measured(self, usual: Loads) -> float:
+    def measured(self, usual: Loads | None) -> float:
         if self.curve is None:
             return float(self.value or 0)
         loads = self.loads(usual)
@@ -65,18 +70,18 @@ class PhysicalTest(Settings):
 
 
 def error_percent(test: float, simulation: float) -> float:
-    return 100 * abs(test - simulation) / test
+    return 100 * abs(simulation / test - 1)
 
 
 def simulate_tests(
-    tests: Sequence[PhysicalTest], evaluator: MountEvaluator, designs: Sequence[dict], solve: Solve
+    tests: Sequence[PhysicalTest], evaluator: AnyEvaluator, space: DesignSpace, solve: Solve
 ) -> list[Result]:
     """Each test's design under that test's loads. Tests that share loads are solved together."""
     results: dict[int, Result] = {}
     all_loads = [test.loads(evaluator.loads) for test in tests]
     for loads in dict.fromkeys(all_loads):
         rows = [row for row, own in enumerate(all_loads) if own == loads]
-        solved = solve(replace(evaluator, loads=loads), [designs[row] for row in rows])
+        solved = solve(evaluator.under(loads), [space.design(tests[row].design) for row in rows])
         results.update(zip(rows, solved, strict=True))
     return [results[row] for row in range(len(tests))]
 
@@ -111,9 +116,9 @@ class Validation:
 
 
 def validate(
-    tests: Sequence[PhysicalTest], evaluator: MountEvaluator, space: DesignSpace, solve: Solve
+    tests: Sequence[PhysicalTest], evaluator: AnyEvaluator, space: DesignSpace, solve: Solve
 ) -> Validation:
-    results = simulate_tests(tests, evaluator, [space.design(test.design) for test in tests], solve)
+    results = simulate_tests(tests, evaluator, space, solve)
     rows = []
     for number, (test, result) in enumerate(zip(tests, results, strict=True), 1):
         measured, simulated = (

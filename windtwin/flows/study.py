@@ -46,7 +46,7 @@ def run_study(
         report = report_study(job, plan, evidence, dataset, trained, batch)
         return {
             "study": plan.name,
-            "backend": plan.solver.backend,
+            "backend": plan.backend,
             "mock": plan.is_mock,
             **counts,
             "gates": evidence.verdicts,

@@ -32,6 +32,6 @@ def design_chapter(
     section = None
     if portrait.shape is not None:
         caption = "The section, with steel in grey. The deformation is to scale."
-        section = Picture("section", section_figure(portrait, 1.15 * stress), caption)
+        section = Picture("section", section_figure(portrait, stress), caption)
     curves = Picture("force-deflection", curves_figure(portrait), "Force against deflection.")
     return Chapter(heading, [section, values_table(outputs, units, "Output"), PEAK_NOTE, curves])

@@ -45,8 +45,9 @@ def mesh_chapter(mesh: MeshStudy | None, units: dict[str, str]) -> Chapter:
     )
 
 
-def validation_chapter(validation: Validation | None, units: dict[str, str]) -> Chapter:
-    heading = "Agreement with tests"
+def validation_chapter(
+    validation: Validation | None, units: dict[str, str], heading: str = "Agreement with tests"
+) -> Chapter:
     if validation is None:
         return Chapter(heading, ["Not run."])
     blocks: list = [f"Verdict: {validation.verdict}.", *validation.faults]
@@ -55,7 +56,9 @@ def validation_chapter(validation: Validation | None, units: dict[str, str]) -> 
             used = "Tests that the model was calibrated to. Agreement with them proves little:"
             blocks += [used if fitted else "Independent tests:", tests_table(tests, units)]
         caption = f"Simulation against each test. The band is the {TOLERANCE:g}% limit."
-        blocks.append(Picture("validation", _deviations(validation.tests), caption))
+        blocks.append(
+            Picture(heading.lower().replace(" ", "-"), _deviations(validation.tests), caption)
+        )
     return Chapter(heading, blocks)
 
 

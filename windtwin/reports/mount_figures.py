@@ -14,8 +14,8 @@ RUBBER = "#3b4046"
 
 
 @styled()
-def section_figure(portrait: Portrait, stress_limit: float) -> Figure:
-    """The section as made, beside the loaded one coloured by von Mises stress up to a limit."""
+def section_figure(portrait: Portrait, rubber_stress: float) -> Figure:
+    """The section as made, beside the loaded one coloured by von Mises stress."""
     figure = Figure(figsize=(10, 5.2), layout="compressed")
     before, after = figure.subplots(1, 2, sharex=True, sharey=True)
     outlines = list(portrait.outlines.values())
@@ -32,7 +32,7 @@ def section_figure(portrait: Portrait, stress_limit: float) -> Figure:
             PolyCollection(_mirrored(portrait, steel), color=STEEL, linewidths=0.3)
         )
         cells = _rubber_cells(portrait, shape, moved, crown)
-        cells.set_clim(0, stress_limit)
+        cells.set_clim(0, 1.15 * rubber_stress)  # the corners' peaks would wash out the rest
         after.add_collection(cells)
         figure.colorbar(
             cells, label="von Mises stress in the rubber (MPa)", extend="max", shrink=0.85

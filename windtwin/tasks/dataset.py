@@ -45,12 +45,10 @@ def solve_designs(
 
 @step("Store the dataset")
 def store_dataset(job: Job, study: Study, solved: pd.DataFrame, evidence: Evidence) -> Dataset:
-    frame = solved.assign(
-        held_out=is_held_out(solved[study.space.sampled]), backend=study.solver.backend
-    )
+    frame = solved.assign(held_out=is_held_out(solved[study.space.sampled]), backend=study.backend)
     provenance = {
         "study": study.name,
-        "backend": study.solver.backend,
+        "backend": study.backend,
         "backend_version": study.evaluator.backend_version,
         "mesh_level": study.solver.mesh_level,
         "mock": study.is_mock,

@@ -5,12 +5,12 @@ from windtwin.fem.batch import Batch
 from windtwin.fem.convergence import MeshStudy, study_mesh
 from windtwin.fem.gates import Evidence
 from windtwin.fem.validation import Validation, validate
-from windtwin.study import Study
+from windtwin.study import MountStudy, Study
 from windtwin.tasks.job import Job, step
 
 
 @step("Check the mesh")
-def check_mesh(job: Job, study: Study, batch: Batch) -> MeshStudy:
+def check_mesh(job: Job, study: MountStudy, batch: Batch) -> MeshStudy:
     console.print("Checking the mesh")
     mesh = study_mesh(study.evaluator, study.space.design(), study.targets, batch)
     job.run.curves({"mesh.value": mesh.meshes[study.targets].to_dict("list")}, first_step=1)
@@ -30,9 +30,10 @@ def pass_gates(job: Job, study: Study, batch: Batch) -> Evidence:
     """Stops at the first gate that fails without a waiver. The mock has no mesh and no physics."""
     evidence = Evidence(waived=study.gates.waive)
     try:
-        if not study.is_mock:
+        if isinstance(study, MountStudy) and not study.is_mock:
             evidence = Evidence(check_mesh(job, study, batch), None, evidence.waived)
             evidence.enforce()
+        if not study.is_mock:
             evidence = Evidence(evidence.mesh, check_tests(job, study, batch), evidence.waived)
             evidence.enforce()
     finally:

@@ -10,11 +10,11 @@ from windtwin.fem.gates import Evidence
 from windtwin.fem.pool import run_one
 from windtwin.fem.portrait import portray
 from windtwin.reports.dataset_chapters import failures_chapter, sample_chapter
-from windtwin.reports.design_chapter import design_chapter
+from windtwin.reports.design_chapter import design_chapter, values_table
 from windtwin.reports.gate_chapters import mesh_chapter, validation_chapter
 from windtwin.reports.model_chapter import model_chapter
 from windtwin.reports.page import Chapter, Report
-from windtwin.study import Study
+from windtwin.study import MountStudy, Study
 from windtwin.tasks.dataset import Dataset
 from windtwin.tasks.job import Job, step
 from windtwin.tasks.training import Trained
@@ -24,12 +24,15 @@ MOCK_WARNING = (
 )
 
 
-def caveats(study: Study, evidence: Evidence) -> list[str]:
-    waivers = [
-        f"The {gate} gate failed and was waived: {'; '.join(faults)}"
-        for gate, faults in evidence.waivers.items()
-    ]
-    return [MOCK_WARNING] * study.is_mock + waivers
+def caveats(study: Study, evidence: Evidence | None = None) -> list[str]:
+    """What a reader must know before trusting the numbers."""
+    found = [MOCK_WARNING] * study.is_mock
+    for gate, faults in evidence.waivers.items() if evidence else ():
+        found.append(f"The {gate} gate failed and was waived: {'; '.join(faults)}")
+    for name, compound in study.used_compounds.items() if isinstance(study, MountStudy) else ():
+        if compound.is_estimate:
+            found.append(f"The constants of {name} are {compound.origin}.")
+    return found
 
 
 def solved_design_chapter(heading: str, study: Study, design: Design, batch: Batch) -> Chapter:
@@ -37,6 +40,8 @@ def solved_design_chapter(heading: str, study: Study, design: Design, batch: Bat
     try:
         if result.status != "ok":
             return Chapter(heading, [f"No result ({result.status}): {result.detail}."])
+        if not isinstance(study, MountStudy):
+            return Chapter(heading, [values_table(result.outputs, study.units, "Output")])
         portrait = run_one(partial(portray, study.evaluator), design, study.solver)
     except SolveError as error:
         return Chapter(
@@ -60,7 +65,7 @@ def report_study(
         failures_chapter(dataset.frame, sampled, units),
     ]
     facts = {
-        "Back end": f"{study.solver.backend}, version {study.evaluator.backend_version}",
+        "Back end": f"{study.backend}, version {study.evaluator.backend_version}",
         "Dataset": dataset.path.relative_to(job.workspace.root).as_posix(),
         "Model": f"{job.name}, version {trained.version}",
     }

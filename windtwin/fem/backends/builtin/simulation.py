@@ -44,7 +44,7 @@ class BuiltinSimulation(Simulation):
         )
 
     def shape(self, load: Load) -> Shape:
-        side = 7
+        side = 7 if self.specimen.section.is_ring else 11
         # Just inside the element, so that no point lies on the axis or on a singular corner.
         basis = tabulate(np.linspace(0.002, 0.998, side), np.ones(side))
         points, stress, strain = self._sample(load, basis, EXTRA_SAMPLE_ANGLES // 2)

@@ -1,0 +1,1 @@
+"""Rubber constants from test curves, or from hardness alone."""

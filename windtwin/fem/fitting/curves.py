@@ -1,0 +1,172 @@
+"""Material test files, whatever they measure in, as stretch and nominal stress."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from windtwin.common.arrays import Floats
+from windtwin.common.errors import WindtwinError
+from windtwin.common.settings import Settings
+from windtwin.data.measurements import (
+    DISPLACEMENT,
+    FORCE,
+    factor,
+    last_rise,
+    matching,
+    stated_unit,
+    words,
+)
+from windtwin.data.tables import Table, read_table
+from windtwin.data.tables.units import split_unit
+from windtwin.fem.fitting.modes import THINNING, Mode
+
+NOMINAL, TRUE = r"\b(nominal|nom|engineering|eng)\b", r"\b(true|log\w*|hencky|cauchy)\b"
+# What a column can be, the most direct first.
+DEFORMATIONS = {
+    "stretch": r"\b(stretch|lambda|λ|extension ratio)\b",
+    "nominal": rf"^(?=.*{NOMINAL}).*\bstrain\b",
+    "true": rf"^(?=.*{TRUE}).*\bstrain\b",
+    "unsaid": r"\b(strain|dehnung)\b",
+    "displacement": DISPLACEMENT,
+}
+STRESSES = {
+    "nominal": rf"^(?=.*{NOMINAL}).*\bstress\b|\b(pk1|piola)\b",
+    "true": rf"^(?=.*{TRUE}).*\bstress\b|\bcauchy\b",
+    "unsaid": r"\b(stress|spannung)\b",
+    "force": FORCE,
+}
+MAX_STRETCH = 16
+
+
+class Curves(Settings):
+    """Test files, and what they leave unsaid. What a file does say always counts."""
+
+    uniaxial: Path | None = None
+    equibiaxial: Path | None = None
+    pure_shear: Path | None = None
+    stress: Literal["nominal", "true"] | None = None
+    strain: Literal["nominal", "true", "percent"] | None = None
+    compression: bool = Field(False, description="The uniaxial file counts compression positive.")
+    gauge_length: float | None = Field(None, gt=0, description="mm")
+    area: float | None = Field(None, gt=0, description="mm², before loading")
+    max_stretch: float | None = Field(None, gt=1, description="Leave out readings beyond it.")
+
+    def read(self) -> list["Curve"]:
+        return [_read(path, mode, self) for mode in THINNING if (path := getattr(self, mode))]
+
+
+@dataclass(frozen=True)
+class Curve:
+    mode: Mode
+    source: str
+    stretch: Floats
+    stress: Floats  # nominal, MPa
+
+
+def _read(path: Path, mode: Mode, given: Curves) -> Curve:
+    table = read_table(path)
+    stress_kind, stress_column = _find(table, STRESSES, "stress or force")
+    stress_kind = given.stress or "" if stress_kind == "unsaid" else stress_kind
+    if not stress_kind:
+        raise WindtwinError(
+            f"{table.source}: is '{stress_column}' nominal or true stress? "
+            "Say so in the header, or set stress to nominal or true"
+        )
+    stretch = _stretch(table, given, mode, stress_kind)
+    stress = table.numbers(stress_column)
+    unit, place = stated_unit(table, stress_column), f"{table.source}: column '{stress_column}'"
+    if stress_kind == "force":
+        if not unit:
+            raise WindtwinError(f"{place} has no unit; write it in the header, as in 'force (N)'")
+        stress *= 1000 * factor(unit, "kN", place) / _area(table, given)
+    else:
+        stress *= factor(unit or "MPa", "MPa", place) / (stretch if stress_kind == "true" else 1)
+    if stress @ (stretch - 1) < 0:  # compression written as a positive stress
+        stress = -stress
+    if not 0.01 < (modulus := abs(stress).max() / max(abs(stretch - 1).max(), 1e-12)) < 500:
+        raise WindtwinError(
+            f"{place} gives a modulus near {modulus:.3g} MPa, which is no rubber's; check the units"
+        )
+
+    used = np.arange(len(stress))
+    if min(stress.max(), -stress.min()) < 0.05 * abs(stress).max():
+        # One direction only: drop earlier cycles, unloading and whatever follows a break.
+        rise = used[last_rise(abs(stress), 0.9 * abs(stress).max())]
+        used = rise if len(rise) >= 3 else used
+    used = used[stretch[used] <= (given.max_stretch or np.inf)]
+    return Curve(mode, table.source, stretch[used], stress[used])
+
+
+def _stretch(table: Table, given: Curves, mode: Mode, stress_kind: str) -> Floats:
+    kind, column = _find(table, DEFORMATIONS, "stretch, strain or displacement")
+    values, unit = table.numbers(column), stated_unit(table, column)
+    place = f"{table.source}: column '{column}'"
+    if "%" in unit + column or re.search(r"\b(percent|pct)\b", words(column)):
+        values /= 100
+        kind = "nominal" if kind == "displacement" else kind
+    elif kind == "displacement":
+        values *= factor(unit or "mm", "mm", place) / _size(
+            table, "gauge_length", given.gauge_length
+        )
+    elif kind != "stretch" and given.strain == "percent" and not unit:
+        values /= 100
+    if kind == "unsaid" and stress_kind == "true" and not given.strain:
+        raise WindtwinError(f"{place} may be nominal or true strain; set strain to nominal or true")
+    squeezed = mode == "uniaxial" and (given.compression or "compress" in words(column))
+    if squeezed and kind != "stretch" and values.mean() > 0:
+        values = -values
+    if kind == "true" or (kind == "unsaid" and given.strain == "true"):
+        stretch = np.exp(values.clip(-20, 20))
+    else:
+        stretch = values if kind == "stretch" else 1 + values
+    if stretch.min() <= 0 or stretch.max() > MAX_STRETCH:
+        row = int(stretch.argmin() if stretch.min() <= 0 else stretch.argmax())
+        raise WindtwinError(
+            f"{table.place(row)}: '{column}' gives a stretch of {stretch[row]:.3g}; if it is a "
+            "strain in percent, head it 'strain (%)'"
+        )
+    return stretch
+
+
+def _find(table: Table, kinds: dict[str, str], meaning: str) -> tuple[str, str]:
+    for kind, pattern in kinds.items():
+        if len(found := matching(table, pattern)) > 1:
+            raise WindtwinError(f"{table.source}: keep only one of the columns {', '.join(found)}")
+        if found:
+            return kind, found[0]
+    raise WindtwinError(
+        f"{table.source}: no column is headed {meaning}; it has {', '.join(table.frame.columns)}"
+    )
+
+
+def _area(table: Table, given: Curves) -> float:
+    if _stated(table, "width") and _stated(table, "thickness") and not _stated(table, "area"):
+        return _size(table, "width", None) * _size(table, "thickness", None)
+    return _size(table, "area", given.area)
+
+
+def _size(table: Table, name: str, given: float | None) -> float:
+    if size := _stated(table, name) or given:
+        return size
+    raise WindtwinError(
+        f"{table.source}: does not give the specimen's {name}; set {name.replace('_', '-')}"
+    )
+
+
+def _stated(table: Table, name: str) -> float | None:
+    """A size from a row above the header, such as `Width (mm); 6` or `Width, 6, mm`."""
+    pattern = {"gauge_length": r"\b(gau?ge|specimen) length\b", "area": r"\b(area|cross section)\b"}
+    for label, value, after, *_ in ([*row, "", "", ""] for row in table.preamble):
+        if re.search(pattern.get(name, rf"\b{name}\b"), words(label)) and re.fullmatch(
+            r"\d+([.,]\d+)?", value
+        ):
+            unit = "mm²" if name == "area" else "mm"
+            stated = split_unit(label)[1] or after or unit
+            return float(value.replace(",", ".")) * factor(
+                stated, unit, f"{table.source}: '{label}'"
+            )
+    return None

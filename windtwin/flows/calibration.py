@@ -1,0 +1,65 @@
+"""From physical tests to a calibrated copy of the study."""
+
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+
+from windtwin.common.files import unused
+from windtwin.data.store import SolveStore
+from windtwin.data.study_file import write_calibrated
+from windtwin.examples import EXAMPLES, find_study
+from windtwin.fem.batch import Batch
+from windtwin.study import load_study
+from windtwin.tasks.calibration import compare_with_tests, fit_unknowns, report_calibration
+from windtwin.tasks.job import open_job
+
+
+@flow(name="calibrate")
+def calibrate_study(
+    study: str,
+    fit: list[str] | None = None,
+    backend: str | None = None,
+    out: str | None = None,
+    workspace: str | None = None,
+) -> dict[str, Any]:
+    """Fit a study's unknowns to its physical tests, and write a calibrated copy of it.
+
+    Args:
+        study: A study file, or a shipped example.
+        fit: The unknowns, each as NAME or NAME=LOW:HIGH. The study's own if left out.
+        backend: The solver. The study's own if left out.
+        out: The copy to write. A new file beside the study if left out.
+        workspace: The folder that holds data and mlruns.
+    """
+    plan = load_study(study, {"solver.backend": backend, "calibration.unknowns": fit})
+    unknowns = plan.unknowns()
+    with open_job(workspace, "calibrate", plan.label, plan.is_mock) as job:
+        job.run.params(plan.specification | plan.model_dump(include={"calibration"}))
+        batch = Batch(SolveStore(job.folder))
+        before = compare_with_tests(plan, {}, batch)
+        found = fit_unknowns(job, plan, unknowns, batch)
+        after = compare_with_tests(plan, found.values, batch)
+        report = report_calibration(job, plan, found, before, after)
+        copy = None
+        if not found.doubts and not plan.is_mock:
+            source = find_study(study)
+            folder = job.workspace.root if source in EXAMPLES.values() else source.parent
+            copy = Path(out) if out else unused(folder / f"{source.stem}-calibrated.toml")
+            write_calibrated(source, copy, found.values, plan.calibration_tests)
+            job.run.file(copy, "study")
+        tests = after.tests.assign(
+            simulated_before=before.tests.simulated, error_before=before.tests.error
+        )
+        return {
+            "mock": plan.is_mock,
+            "determined": not found.doubts,
+            "doubts": found.doubts,
+            "values": found.values,
+            "unknowns": found.unknowns.to_dict("index"),
+            "tests": tests.to_dict("records"),
+            "verdict": after.verdict,
+            "study": copy and str(copy),
+            "report": str(report),
+            "mlflow_run": job.run.id,
+        }
