@@ -1,0 +1,1 @@
+"""SCADA exports: from files as they were saved to clean, regular readings of each turbine."""

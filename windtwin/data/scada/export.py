@@ -1,0 +1,114 @@
+"""One export as UTC times, turbine names and numbers, kept as Parquet so that it is parsed once."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError
+from windtwin.common.settings import fingerprint
+from windtwin.data.parquet import read_or_set_aside, read_parquet, write_parquet
+from windtwin.data.scada.columns import Columns, named_like, turbine_names
+from windtwin.data.scada.times import read_times
+from windtwin.data.tables import Table, read_table
+from windtwin.data.tables.notation import MISSING, parse
+
+READER_VERSION = 1  # raise it when a file would be read differently
+SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet"}
+KEYS = ["turbine", "time"]
+
+
+@dataclass(frozen=True)
+class Export:
+    rows: pd.DataFrame  # turbine, time, then float32 signals
+    facts: dict[str, Any]  # roles, date_order, utc_assumed, and unreadable cells by column
+    is_new: bool = True
+
+
+def list_files(given: Sequence[str | Path], skip: Path | None = None) -> list[Path]:
+    """The files named, and the tables anywhere in the folders named, other than `skip`."""
+    files = []
+    for path in (Path(name).expanduser().resolve() for name in given):
+        if not path.exists():
+            raise WindtwinError(f"{path}: no such file or folder")
+        inside = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.is_file() and file.suffix.lower() in SUFFIXES and file != skip
+            if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+        ]
+        if path.is_dir() and not inside:
+            raise WindtwinError(f"{path}: holds no CSV, xlsx or Parquet files")
+        files += inside or [path]
+    if not files:
+        raise WindtwinError("name at least one SCADA export, or a folder of them")
+    return list(dict.fromkeys(files))
+
+
+def open_export(path: Path, columns: Columns, cache: Path | None = None) -> Export:
+    """Read a file, or what the `cache` folder holds for the same bytes and settings."""
+    if cache is None:
+        return parse_export(read_table(path), columns, path)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    kept = cache / f"{fingerprint(READER_VERSION, digest, path.parts[-2:], columns)}.parquet"
+    if read_or_set_aside(kept) is not None:
+        return Export(*read_parquet(kept), is_new=False)
+    export = parse_export(read_table(path), columns, path)
+    write_parquet(export.rows, kept, export.facts)
+    return export
+
+
+def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
+    roles = {role: _required(table, role, name) for role, name in columns.roles.items()}
+    turbines = pd.Series(turbine_names(table, columns, path), table.frame.index, dtype="str")
+    times, date_order, utc_assumed = read_times(table, columns, turbines)
+    labels = {columns.turbine, columns.time, *named_like("turbine", list(table.frame)), *KEYS}
+    signals, unreadable = {}, {}
+    for name in (name for name in table.frame if name not in labels):
+        values, faults = _numbers(table, name)
+        if faults > np.isfinite(values).sum():
+            if name in roles.values():
+                table.numbers(name, allow_empty=True)  # raises, with the line and the cell
+            continue
+        if name in roles.values() or not _is_counter(values):
+            with np.errstate(over="ignore"):
+                signals[name] = values.astype("float32")
+            unreadable[name] = faults
+    rows = pd.DataFrame({"turbine": turbines, "time": times, **signals})
+    facts = {
+        "roles": roles,
+        "date_order": date_order,
+        "utc_assumed": utc_assumed,
+        "unreadable": {name: count for name, count in unreadable.items() if count},
+    }
+    return Export(rows, facts)
+
+
+def _required(table: Table, role: str, name: str) -> str:
+    """The column as this file spells it. No rows are needed to check its presence and unit."""
+    header = Table(table.frame.head(0), table.source, table.units)
+    if name in table.frame:  # it outranks names that differ only in case or unit
+        header = Table(header.frame[[name]], table.source, table.units)
+    header.numbers(name, "°C" if role in ("target", "ambient") else "")
+    return header.find(name) or name
+
+
+def _numbers(table: Table, name: str) -> tuple[np.ndarray, int]:
+    """A column's values, and how many cells hold something else, such as 'Bad' or '#REF!'."""
+    cells = table.frame[name]
+    if cells.dtype.kind in "iufb":
+        return cells.to_numpy(float, na_value=np.nan), 0
+    cells = cells.astype("str").fillna("").str.strip()
+    values = parse(cells, table.decimal_marks.get(name, {"."}))
+    return values, int((np.isnan(values) & ~cells.isin(MISSING)).sum())
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    """Row numbers and running totals tell the date, from which a model would learn nothing."""
+    steps = np.diff(values[:200])
+    return len(steps) > 100 and bool((steps >= 1).all())

@@ -1,0 +1,151 @@
+"""The clean readings of several turbines, gathered from any number of exports."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.scada.cleaning import Tally, find_step, masked, regular, spoken
+from windtwin.data.scada.columns import Columns, with_drivers
+from windtwin.data.scada.export import Export, open_export, parse_export
+from windtwin.data.scada.times import UnknownDateOrderError
+from windtwin.data.tables import Table
+
+SYNTHETIC = "SYNTHETIC"  # begins the name of each generated turbine
+
+
+@dataclass(frozen=True)
+class Fleet:
+    turbines: dict[str, pd.DataFrame]  # float32 signals, indexed by UTC time
+    columns: Columns
+    step: pd.Timedelta
+    masked: list[dict] = field(default_factory=list)  # turbine, column, cause, count
+    notes: list[str] = field(default_factory=list)
+    new_files: int = 0
+
+    @property
+    def is_synthetic(self) -> bool:
+        return any(name.startswith(SYNTHETIC) for name in self.turbines)
+
+    @property
+    def overview(self) -> list[dict]:
+        return [
+            {
+                "turbine": name,
+                "first": rows.index[0].isoformat(),
+                "last": rows.index[-1].isoformat(),
+                "rows": len(rows),
+                "usable": int(rows[self.columns.target].count()),
+                "gaps": int((rows.index.diff() > self.step).sum()),
+            }
+            for name, rows in self.turbines.items()
+        ]
+
+
+def read_fleet(
+    files: Sequence[Path],
+    columns: Columns,
+    *,
+    like: tuple[pd.Timedelta, list[str]] | None = None,
+    cache: Path | None = None,
+    show: Callable[[int], None] = lambda done: None,
+) -> Fleet:
+    """Import exports one at a time. `like` is the step and the signals that a model needs."""
+    return _gather(_exports(files, columns, cache, show), columns, like)
+
+
+def fleet_from_frame(
+    frame: pd.DataFrame, columns: Columns, like: tuple[pd.Timedelta, list[str]] | None = None
+) -> Fleet:
+    return _gather([parse_export(Table(frame), columns, PurePath("turbine"))], columns, like)
+
+
+def _exports(
+    files: Sequence[Path], columns: Columns, cache: Path | None, show: Callable[[int], None]
+) -> Iterator[Export]:
+    """A file of one day's readings may need the others to tell its day from its month."""
+    waiting, orders = [], set()
+    for done, file in enumerate(files):
+        try:
+            export = open_export(file, columns, cache)
+        except UnknownDateOrderError:
+            waiting.append(file)
+            continue
+        orders |= {export.facts["date_order"]} - {None}
+        show(done + 1 - len(waiting))
+        yield export
+    if len(orders) == 1:
+        columns = columns.model_copy(update={"date_order": orders.pop()})
+    yield from (open_export(file, columns, cache) for file in waiting)
+    show(len(files))
+
+
+def _gather(
+    exports: Iterable[Export], columns: Columns, like: tuple[pd.Timedelta, list[str]] | None
+) -> Fleet:
+    pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    facts, new_files = [], 0
+    unreadable: Counter[str] = Counter()
+    for export in exports:
+        # A model keeps its own spelling of the columns, and training takes the first file's.
+        if not like and not facts:
+            columns = columns.model_copy(update=export.facts["roles"])
+        spelling = {own: columns.roles[role] for role, own in export.facts["roles"].items()}
+        rows = export.rows.rename(columns=spelling)
+        if like:
+            rows = rows.filter(["turbine", "time", *like[1]])
+        for name, own in rows.groupby("turbine"):
+            pieces[str(name)].append(own.drop(columns="turbine"))
+        facts.append(export.facts)
+        unreadable.update(export.facts["unreadable"])
+        new_files += export.is_new
+
+    names = list(dict.fromkeys(n for own in pieces.values() for p in own for n in p.columns[1:]))
+    times = [pd.concat([piece.time for piece in own]) for own in pieces.values()]
+    if like:
+        step, notes = _check_like(times, names, *like), []
+    else:
+        step, (columns, notes) = find_step(times), with_drivers(columns, names)
+    if len(orders := {fact["date_order"] for fact in facts} - {None}) == 1:
+        columns = columns.model_copy(update={"date_order": orders.pop()})
+    if any(fact["utc_assumed"] for fact in facts):
+        notes.append("Times carry no UTC offset and were taken as UTC; if local, set --timezone.")
+
+    turbines = {}
+    removed = [("(any)", name, "not a number", n) for name, n in unreadable.items()]
+    for name in sorted(pieces):
+        tally: Tally = Counter()
+        rows = pd.concat(pieces.pop(name)).reindex(columns=["time", *names])
+        rows = regular(rows, step, name, tally).astype("float32")
+        rows = masked(rows, columns.roles, tally)
+        removed += [(name, *key, count) for key, count in tally.items() if count]
+        if rows[columns.target].count():
+            turbines[name] = rows
+        else:
+            notes.append(f"{name} was left out: it has no usable value of {columns.target}.")
+    if not turbines:
+        raise WindtwinError(
+            f"'{columns.target}' has no usable value; it must be a temperature in °C that varies"
+        )
+    fields = ("turbine", "column", "cause", "count")
+    report = [dict(zip(fields, row, strict=True)) for row in removed]
+    return Fleet(turbines, columns, step, report, notes, new_files)
+
+
+def _check_like(
+    times: list[pd.Series], names: list[str], step: pd.Timedelta, signals: list[str]
+) -> pd.Timedelta:
+    if absent := [name for name in signals if name not in names]:
+        raise WindtwinError(
+            f"the model needs the columns {', '.join(absent)}; export them, "
+            "or train a model on files like these"
+        )
+    if max(own.nunique() for own in times) > 5 and (found := find_step(times)) != step:
+        raise WindtwinError(
+            f"the readings are {spoken(found)} apart but the model's are {spoken(step)}; "
+            "export at that step, or train a model on these"
+        )
+    return step

@@ -1,0 +1,145 @@
+"""Timestamps as exports write them, turned into UTC."""
+
+import re
+from zoneinfo import available_timezones
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.scada.columns import Columns, DateOrder, stated
+from windtwin.data.tables import Table
+
+_YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d\d?(?:[T ].*)?"
+_YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b,?"
+_IN_WORDS = r"(?:\w+,? )?(?:\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{2,4}\b.*"
+_DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}.*|{_IN_WORDS}"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_OFFSET = rf"{_CLOCK} ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
+_TIME_NAME = r"(?i)(date|time|stamp|utc|unix|epoch|[\W_])+"
+# The ranges in which numbers are dates: low, high, unit and origin.
+_COUNTS = [(3e4, 7e4, "D", "1899-12-30"), (5e8, 4e9, "s", "unix"), (5e11, 4e12, "ms", "unix")]
+
+
+class UnknownDateOrderError(WindtwinError):
+    """Nothing in the file tells days from months, though another file may."""
+
+
+def read_times(
+    table: Table, columns: Columns, turbines: pd.Series
+) -> tuple[pd.Series, DateOrder | None, bool]:
+    """UTC times, the order of day and month if it mattered, and whether UTC was only assumed.
+
+    A local time that daylight saving skips, or repeats with only one row to show, is NaT.
+    """
+    name, cells = _time_cells(table, columns.time)
+    order = None
+    if cells.dtype.kind == "M":
+        times = cells
+    elif cells.dtype.kind in "iuf":
+        times = _from_counts(cells)
+    else:
+        text, order = _year_first(cells, columns.date_order, table.source)
+        times = _from_text(text, table)
+    if times.isna().any():
+        row = int(times.isna().argmax())
+        fault = "is empty" if pd.isna(cells[row]) or cells[row] == "" else f"has '{cells[row]}'"
+        raise WindtwinError(
+            f"{table.place(row)}: '{name}' {fault}; write a date and time like 2024-05-31 17:00"
+        )
+    zone = columns.timezone or stated(table, "time ?zone")
+    assumed = times.dt.tz is None and zone is None
+    if times.dt.tz is None:
+        if zone and zone not in available_timezones():
+            raise WindtwinError(f"{table.source}: the zone '{zone}' is unknown; set --timezone")
+        times = _localize(times, zone or "UTC", turbines)
+    return times.dt.tz_convert("UTC").dt.as_unit("us"), order, assumed
+
+
+def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
+    """The time column. A column of dates is joined with a column of clock times."""
+    frame = table.frame
+    if named and not table.find(named):
+        table.texts(named)  # raises, with a suggestion
+    found = [table.find(named) or named] if named else [n for n in frame if _is_dates(frame[n])]
+    found = found or [name for name in frame if re.fullmatch(_TIME_NAME, name)]
+    if len(found) != 1:
+        doubt = f"the time could be in {' or '.join(found)}" if found else "no column holds dates"
+        raise WindtwinError(f"{table.source}: {doubt}; name the column with --time")
+    [name] = found
+    if frame[name].dtype.kind in "Miuf":
+        return name, frame[name]
+    cells = frame[name].astype("str").fillna("").str.strip()
+    clocks = [other for other in frame if _mostly(frame[other], _CLOCK)]
+    days = cells.str.removesuffix(" 00:00:00")
+    if len(clocks) == 1 and not days.str.contains(":").any():
+        cells = days + " " + frame[clocks[0]].astype("str")
+    return name, cells
+
+
+def _is_dates(cells: pd.Series) -> bool:
+    return cells.dtype.kind == "M" or _mostly(cells, _DATE)
+
+
+def _mostly(cells: pd.Series, pattern: str) -> bool:
+    if cells.dtype.kind != "O":
+        return False
+    first = cells.head(50).dropna().astype("str").str.strip()
+    return bool(len(first)) and first.str.fullmatch(rf"{pattern}").mean() > 0.5
+
+
+def _from_counts(cells: pd.Series) -> pd.Series:
+    """Excel's serial days, or Unix seconds or milliseconds."""
+    for low, high, unit, origin in _COUNTS:
+        if low < cells.median() < high:
+            counts = cells.where(cells.between(low, high))
+            times = pd.to_datetime(counts, unit=unit, origin=origin, utc=origin == "unix")  # type: ignore[call-overload]
+            return times.dt.round("s")
+    return pd.Series(pd.NaT, cells.index)
+
+
+def _year_first(
+    cells: pd.Series, order: DateOrder | None, source: str
+) -> tuple[pd.Series, DateOrder | None]:
+    """Rewrite 31/05/2024 as 2024-05-31."""
+    year_last = cells[cells.str.match(_YEAR_LAST)]
+    if year_last.empty:
+        return cells, None
+    dates = pd.Series(year_last.str.replace(r"[ T].*", "", regex=True).unique())
+    parts = dates.str.extract(_YEAR_LAST)
+    day_first = (parts[0].astype(int) > 12).any() or (parts[1] == ".").all()
+    month_first = (parts[2].astype(int) > 12).any()
+    if day_first != month_first:
+        order = "day-first" if day_first else "month-first"
+    elif day_first:
+        raise WindtwinError(f"{source}: some dates put the day first and some the month; use one")
+    elif order is None:
+        raise UnknownDateOrderError(
+            f"{source}: '{dates[0]}' can be read two ways; "
+            "set --date-order to day-first or month-first"
+        )
+    month_day = r"\3-\1" if order == "day-first" else r"\1-\3"
+    cells = cells.str.replace(_YEAR_LAST, rf"\4-{month_day}", regex=True)
+    return cells.str.replace(r"^(\d\d-\d\d?-\d\d?\b)", r"20\1", regex=True), order
+
+
+def _from_text(text: pd.Series, table: Table) -> pd.Series:
+    text = text.where(text.str.fullmatch(rf"{_YEAR_FIRST}|{_IN_WORDS}"))
+    has_offset = text.str.contains(_OFFSET)
+    if has_offset.any() and len(bare := np.flatnonzero(~has_offset & text.notna())):
+        raise WindtwinError(f"{table.place(bare[0])}: the time has no UTC offset, but others do")
+    times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+    # Other spellings are parsed one by one, which would drop a zone's abbreviation unread.
+    rest = text[times.isna() & (has_offset | text.str.contains(rf"(?:{_CLOCK}|\d)$"))]
+    times = times.fillna(pd.to_datetime(rest, format="mixed", utc=True, errors="coerce"))
+    return times if has_offset.any() else times.dt.tz_localize(None)
+
+
+def _localize(times: pd.Series, zone: str, turbines: pd.Series) -> pd.Series:
+    """Of the two rows in autumn's repeated hour, the one logged earlier is summer time."""
+    rows = pd.DataFrame({"turbine": turbines, "time": times})
+    newest_first = times.iloc[0] > times.iloc[-1]
+    summer = ~rows.duplicated(keep="last" if newest_first else "first").to_numpy()
+    placed = times.dt.tz_localize(zone, ambiguous=summer, nonexistent="NaT")
+    in_doubt = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT").isna()
+    return placed.mask(in_doubt & ~rows.duplicated(keep=False))
