@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, FilePath, field_validator, model_validator
 
-from windtwin.common.errors import WindtwinError, suggest
+from windtwin.common.errors import MOCK_WARNING, WindtwinError, suggest
 from windtwin.common.expressions import evaluate
 from windtwin.common.settings import Settings, checked, fingerprint
 from windtwin.common.user_code import load_user_object
@@ -101,6 +101,11 @@ class Study(Settings):
     def label(self) -> str:
         """The name of the study's folder, experiment and model. The mock has its own."""
         return f"{self.name}-mock" if self.is_mock else self.name
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must know before trusting the numbers."""
+        return [MOCK_WARNING] * self.is_mock
 
     def with_outputs(self, more: Sequence[str]) -> Self:
         if set(more) <= set(self.targets):
@@ -228,6 +233,13 @@ class MountStudy(Study):
     @property
     def physics(self) -> str:
         return fingerprint(super().physics, self.used_compounds)
+
+    @property
+    def caveats(self) -> list[str]:
+        estimates = {name: c.origin for name, c in self.used_compounds.items() if c.is_estimate}
+        return super().caveats + [
+            f"The constants of {n} are {how}." for n, how in estimates.items()
+        ]
 
     def fault_in(self, design: Mapping[str, Any]) -> str:
         try:

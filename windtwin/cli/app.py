@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from windtwin.common.errors import WindtwinError
+from windtwin.common.errors import MOCK_WARNING, WindtwinError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -29,8 +29,6 @@ Backend = Annotated[str | None, typer.Option(help="builtin or mock. Default: the
 Count = Annotated[int | None, typer.Option(help="How many designs. Default: the study's.")]
 Out = Annotated[Path, typer.Option(help="The table to write: .csv, .xlsx or .parquet.")]
 
-MOCK_NOTE = "MOCK: handbook estimates for testing a pipeline. Do not design with them."
-
 
 @app.callback()
 def options(workspace: WorkspaceOption = None) -> None:
@@ -45,7 +43,7 @@ def show(result: Mapping[str, Any], as_json: bool, lines: Iterable[str]) -> None
         plain = json.loads(json.dumps(result, default=str), parse_constant=lambda _: None)
         typer.echo(json.dumps(plain))
     else:
-        typer.echo("\n".join([MOCK_NOTE] * bool(result.get("mock")) + list(lines)))
+        typer.echo("\n".join([MOCK_WARNING] * bool(result.get("mock")) + list(lines)))
 
 
 def aligned(rows: Mapping[str, Any]) -> list[str]:

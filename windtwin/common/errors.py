@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOCK_WARNING = "MOCK: handbook estimates for testing a pipeline. Do not design with them."
+
 
 class WindtwinError(Exception):
     """Something the user can put right. The message names the file, the field and the remedy."""

@@ -46,6 +46,13 @@ class Evidence:
         """The failures that the user chose to go on with."""
         return {gate: faults for gate, faults in self.faults.items() if gate in self.waived}
 
+    @property
+    def caveats(self) -> list[str]:
+        return [
+            f"The {gate} gate failed and was waived: {'; '.join(faults)}"
+            for gate, faults in self.waivers.items()
+        ]
+
     def enforce(self) -> None:
         for gate, faults in self.faults.items():
             if gate not in self.waived:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from windtwin.fem.assemblies import Assembly
-from windtwin.fem.backends.base import Field
+from windtwin.fem.backends.base import Field, SolveError
 from windtwin.fem.loads import GRAVITY, Loads, span, stiffness
 
 KG_PER_MM3 = 1e-9  # times a density in kg/m³
+# Beyond this share of the load, a result would rest on the solver's rough stand-in for contact.
+MAX_ROLLOVER = 0.1
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,12 @@ def measure(mount: Assembly, loads: Loads, extra_mass: float, frequency: bool) -
     forces = sorted({*vertical, loads.vertical, *held, *(at_rest if frequency else ())})
     travel = dict(zip(forces, mount.press(forces), strict=True))
     stresses = mount.simulation.stresses(mount.worst_load(loads.vertical))
+    if stresses.rollover_share > MAX_ROLLOVER:
+        raise SolveError(
+            "overloaded",
+            f"the rubber is pressed flat on the steel, which takes {stresses.rollover_share:.0%} of the load",
+            forces[-1],
+        )
     rubber_mass = mount.pieces * specimen.section.volume("rubber") * specimen.compound.density
     steel_mass = mount.pieces * specimen.section.volume("sheet") * specimen.steel.density
     outputs = {

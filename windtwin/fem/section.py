@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from windtwin.common.arrays import Floats
 
 Kind = Literal["rubber", "sheet"]
+LATTICE = np.mgrid[0:1:9j, 0:1:9j]
 
 
 @dataclass(frozen=True)
@@ -25,17 +27,21 @@ class Layer:
 
     def outline(self, points_per_side: int = 13) -> Floats:
         """The closed boundary as (r, z) rows, without a repeated point."""
-        rise = np.linspace(0, 1, points_per_side)[:-1]
-        zero, one = np.zeros_like(rise), np.ones_like(rise)
-        along = np.concatenate([rise, one, 1 - rise, zero])
-        through = np.concatenate([zero, rise, one, 1 - rise])
-        return np.column_stack(self.place(along, through))
+        return np.column_stack(self.place(*_round_the_square(points_per_side)))
 
     def volume_per_radian(self) -> float:
         """Integral of r over the layer in mm³: half the integral of r² dz round its boundary."""
-        r, z = self.outline(129).T
-        r_next = np.roll(r, -1)
-        return abs(float((r * r + r * r_next + r_next * r_next) @ (np.roll(z, -1) - z))) / 6
+        along, through = _round_the_square(129, closed=True)
+        r, z = self.place(along, through)
+        return abs(float((r[1:] ** 2 + r[1:] * r[:-1] + r[:-1] ** 2) @ (z[1:] - z[:-1]))) / 6
+
+
+@cache
+def _round_the_square(points_per_side: int, closed: bool = False) -> Floats:
+    turn = np.arange(4 * (points_per_side - 1) + closed) / (points_per_side - 1)
+    return np.array(
+        [np.interp(turn, range(5), corners) for corners in ([0, 1, 1, 0, 0], [0, 0, 1, 1, 0])]
+    )
 
 
 @dataclass(frozen=True)
@@ -76,11 +82,11 @@ class Section:
 
     def check(self) -> None:
         """Raise ValueError unless the layers are solid, off the axis and bonded face to face."""
-        along, through = np.meshgrid(np.linspace(0, 1, 5), np.linspace(0, 1, 5), indexing="ij")
-        grids = [np.array(layer.place(along, through)) for layer in self.layers]
+        grids = [np.array(layer.place(*LATTICE)) for layer in self.layers]
         for layer, (r, z) in zip(self.layers, grids, strict=True):
-            (r_along, r_through), (z_along, z_through) = np.gradient(r), np.gradient(z)
-            area = r_along * z_through - r_through * z_along
+            # Twice each cell's area, as the cross product of its diagonals.
+            area = (r[1:, 1:] - r[:-1, :-1]) * (z[:-1, 1:] - z[1:, :-1])
+            area -= (z[1:, 1:] - z[:-1, :-1]) * (r[:-1, 1:] - r[1:, :-1])
             if not (area * area[0, 0] > 0).all():
                 raise ValueError(f"the {layer.name} has no thickness or folds over itself")
             if r.min() < 0:

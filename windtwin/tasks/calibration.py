@@ -13,7 +13,6 @@ from windtwin.fem.validation import Validation, simulate_tests, validate
 from windtwin.reports.calibration_report import calibration_report
 from windtwin.study import Study
 from windtwin.tasks.job import Job, step
-from windtwin.tasks.study_report import caveats
 
 
 @step("Fit the unknowns")
@@ -50,5 +49,5 @@ def report_calibration(
         {"worst_error": {"before": before.tests.error.max(), "after": after.tests.error.max()}}
     )
     return job.publish(
-        calibration_report(study.label, fit, before, after, study.units, caveats(study))
+        calibration_report(study.label, fit, before, after, study.units, study.caveats)
     )

@@ -19,21 +19,6 @@ from windtwin.tasks.dataset import Dataset
 from windtwin.tasks.job import Job, step
 from windtwin.tasks.training import Trained
 
-MOCK_WARNING = (
-    "MOCK: these numbers are handbook estimates for testing a pipeline. Do not design with them."
-)
-
-
-def caveats(study: Study, evidence: Evidence | None = None) -> list[str]:
-    """What a reader must know before trusting the numbers."""
-    found = [MOCK_WARNING] * study.is_mock
-    for gate, faults in evidence.waivers.items() if evidence else ():
-        found.append(f"The {gate} gate failed and was waived: {'; '.join(faults)}")
-    for name, compound in study.used_compounds.items() if isinstance(study, MountStudy) else ():
-        if compound.is_estimate:
-            found.append(f"The constants of {name} are {compound.origin}.")
-    return found
-
 
 def solved_design_chapter(heading: str, study: Study, design: Design, batch: Batch) -> Chapter:
     [result] = batch(study.evaluator, [design])
@@ -70,5 +55,5 @@ def report_study(
         "Model": f"{job.name}, version {trained.version}",
     }
     return job.publish(
-        Report(study.label, study.description, chapters, caveats(study, evidence), facts)
+        Report(study.label, study.description, chapters, study.caveats + evidence.caveats, facts)
     )

@@ -1,5 +1,7 @@
 """Following the load path from one equilibrium to the next, in steps that adapt."""
 
+import math
+
 import numpy as np
 
 from windtwin.common.arrays import Floats
@@ -12,16 +14,14 @@ MAX_STEP = 0.6
 SMALL_STEP = 0.2
 SMALLEST_SHARE = 2e-3
 MAX_ATTEMPTS = 200
-TOLERANCE, WAYPOINT_TOLERANCE = 2e-5, 2e-3
+TOLERANCE, WAYPOINT_TOLERANCE = 1e-4, 3e-3
 
 
 class Path:
     """The last few equilibria of one body, the latest last."""
 
-    def __init__(self, body: Body, state: Floats) -> None:
-        self.body = body
-        forces, factors = body.linearise(state)
-        self.here = Equilibrium(state, forces[body.layout.deflections], factors)
+    def __init__(self, body: Body, start: Equilibrium) -> None:
+        self.body, self.here = body, start
         self._behind: list[tuple[Floats, Floats]] = []
 
     @property
@@ -42,7 +42,8 @@ class Path:
             arriving = share > remaining * (1 - 1e-9)
             factors = self.here.factors if strain < SMALL_STEP else None
             tolerance = TOLERANCE if arriving else WAYPOINT_TOLERANCE
-            if found := equilibrate(self.body, guess, waypoint, factors, tolerance):
+            found = equilibrate(self.body, guess, waypoint, factors, tolerance)
+            if found and not self._snapped(guess, found.state):
                 self._behind = [*self._behind[-1:], (self.here.state, self.here.forces)]
                 self.here = found
                 if arriving:
@@ -53,24 +54,32 @@ class Path:
                 break
         return False
 
+    def _snapped(self, guess: Floats, found: Floats) -> bool:
+        """A sheet that went much farther than predicted may have jumped over a limit load."""
+        sheet, here = self.body.layout.deflections, self.deflections
+        allowed = 1.5 * abs(guess[sheet] - here).max() + 0.01 * abs(here).max()
+        return bool(abs(found[sheet] - here).max() > allowed)
+
     def _predict(self, start: Floats, target: Target) -> Floats:
         """Extrapolate through the earlier points on this line of loading, or along the tangent."""
         sheet, way = self.body.layout.deflections, target.values - start
-        along = int(np.argmax(abs(way) / (abs(target.values) + abs(start) + 1e-300)))
+        scale = abs(target.values) + abs(start) + 1e-300
+        along = (abs(way) / scale).argmax()
         places, states = [-1.0], [self.here.state]
         for state, forces in self._behind[::-1] if way[along] else ():
             offset = np.where(target.driven, state[sheet], forces) - target.values
-            place = offset[along] / way[along]
-            in_line = (abs(offset - place * way) <= 1e-3 * (abs(target.values) + abs(start))).all()
+            place = float(offset[along] / way[along])
+            in_line = (abs(offset - place * way) <= 1e-3 * scale).all()
             # Points that crowd together would turn their rounding into a wild curve.
             if in_line and min(abs(place - other) for other in places) > 0.1:
                 places.append(place)
                 states.append(state)
         if len(places) > 1:
-            return np.linalg.inv(np.vander(places))[-1] @ np.array(states)
+            lagrange = [math.prod(b / (b - a) for b in places if b != a) for a in places]
+            return np.dot(lagrange, states)
         forces = np.zeros_like(self.here.state)
         forces[sheet] = self.here.forces
-        step, _ = correction(self.body, self.here.factors, self.here.state, forces, target)
+        step, _ = correction(self.here.factors, self.here.state, forces, target)
         return self.here.state + step
 
 

@@ -8,7 +8,6 @@ There is no pivoting. The mixed matrix needs none when each element's pressures 
 signs of the pivots then tell whether the state is stable.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -31,23 +30,11 @@ class Fronts(NamedTuple):
     factor_start: Ints
 
 
-@dataclass(frozen=True)
-class Factors:
+class Factors(NamedTuple):
     fronts: Fronts
     rows: Floats
     schur: Floats
     negative_pivots: int
-
-    def reduce(self, load: Floats) -> Floats:
-        """Forward pass. The kept unknowns' entries become the right-hand side for `schur`."""
-        reduced = load.copy()
-        _forward(self.fronts, self.rows, reduced)
-        return reduced
-
-    def expand(self, reduced: Floats) -> Floats:
-        """Backward pass, in place, once the kept unknowns' entries hold their solution."""
-        _backward(self.fronts, self.rows, reduced)
-        return reduced
 
 
 class Plan:
@@ -104,7 +91,17 @@ class Plan:
         """Factorise the matrix whose entries are `values`, (element, entry) blocks side by side."""
         rows, schur = np.empty(self.fronts.factor_start[-1]), np.zeros((self.kept, self.kept))
         negative = _factorise(self.fronts, self.slots, values, np.empty(self._room), rows, schur)
-        return Factors(self.fronts, rows, schur + np.triu(schur, 1).T, negative)
+        return Factors(self.fronts, rows, schur, negative)
+
+
+def side_by_side(first: tuple[Fronts, Ints], second: tuple[Fronts, Ints]) -> Fronts:
+    """The fronts of two uncoupled matrices, each renumbered, to solve with their joined rows."""
+    (a, a_places), (b, b_places) = first, second
+    return Fronts(*(np.r_[left, right] for left, right in zip(a, b, strict=True)))._replace(
+        start=np.r_[a.start, a.start[-1] + b.start[1:]],
+        unknowns=np.r_[a_places[a.unknowns], b_places[b.unknowns]],
+        factor_start=np.r_[a.factor_start, a.factor_start[-1] + b.factor_start[1:]],
+    )
 
 
 def _dissect(grid: Ints, depth: int = 0) -> list[tuple[int, Ints]]:
@@ -168,6 +165,9 @@ def _factorise(
             source, change, columns = front[pivots + i, pivots + i :], update[i, i:], place[i:]
             for j in range(len(columns)):
                 target[columns[j]] += source[j] - change[j]
+    for i in range(len(schur)):
+        for j in range(i):
+            schur[i, j] = schur[j, i]
     return negative
 
 
@@ -226,7 +226,9 @@ def _multipliers(factor: Floats, first: int, last: int) -> Floats:
 
 
 @kernel
-def _forward(fronts: Fronts, rows: Floats, x: Floats) -> None:
+def reduce(factors: Factors, x: Floats) -> None:
+    """Forward pass, in place. The kept unknowns' entries become the load on `schur`."""
+    fronts, rows = factors.fronts, factors.rows
     local = np.empty(len(x))
     for node in range(len(fronts.depth)):
         unknowns = fronts.unknowns[fronts.start[node] : fronts.start[node + 1]]
@@ -244,7 +246,9 @@ def _forward(fronts: Fronts, rows: Floats, x: Floats) -> None:
 
 
 @kernel
-def _backward(fronts: Fronts, rows: Floats, x: Floats) -> None:
+def expand(factors: Factors, x: Floats) -> None:
+    """Backward pass, in place, once the kept unknowns' entries hold their solution."""
+    fronts, rows = factors.fronts, factors.rows
     local = np.empty(len(x))
     for node in range(len(fronts.depth) - 1, -1, -1):
         unknowns = fronts.unknowns[fronts.start[node] : fronts.start[node + 1]]

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from windtwin.common.arrays import Floats, Ints
+from windtwin.common.arrays import Ints
 from windtwin.fem.backends.builtin.element import ORDER, gauss
-from windtwin.fem.backends.builtin.frontal import Plan
+from windtwin.fem.backends.builtin.frontal import Plan, side_by_side
 from windtwin.fem.backends.builtin.sweep import Sweep
 
 FIXED = -1
@@ -20,18 +20,21 @@ class Layout:
     """
 
     def __init__(self, along: int, through: int, mirrored: bool, sweep: Sweep) -> None:
-        self.sweep, basis = sweep, gauss()
+        self.mesh, self.sweep, basis = (along, through, mirrored), sweep, gauss()
         functions, _, angles = sweep.value.shape
         elements, nodes = along * through, basis.shape.shape[2]
 
         pressure = np.einsum("mk,qt->kqmt", sweep.pressure, basis.pressure)
         self.pressure_table = pressure.reshape(angles * len(basis.weights), -1)
         terms = self.pressure_table.shape[1]
+        self.pressure_pairs = np.einsum("ps,pt->pst", *[self.pressure_table] * 2).reshape(
+            -1, terms**2
+        )
         self.pressure_count = terms * elements
         node_unknowns = _number_nodes(along, through, mirrored, sweep, self.pressure_count)
         self.size = int(node_unknowns.max()) + 2
         self.deflections = slice(self.size - 1 - len(sweep.translations), self.size - 1)
-        by_element = element_nodes(node_unknowns).reshape(elements, nodes, functions)
+        by_element = _by_element(node_unknowns).reshape(elements, nodes, functions)
         self.gather = np.ascontiguousarray(by_element.T % self.size)  # (function, node, element)
 
         # Products of basis functions, so that each element integral is two matrix products.
@@ -70,18 +73,36 @@ class Layout:
             unknowns.reshape(along, through, -1), self.deflections.start, rows, columns, one_sided
         )
 
-    def lift(self, state: Floats, smaller: "Layout") -> Floats:
-        """The same deformation in this layout, whose sweep begins with `smaller`'s."""
-        lifted = np.zeros(self.size)
-        lifted[: smaller.pressure_count] = state[: smaller.pressure_count]
-        lifted[self.gather[: len(smaller.gather)]] = state[smaller.gather]
-        return lifted
-
 
 layout = lru_cache(maxsize=8)(Layout)
 
 
-def element_nodes(on_grid: np.ndarray) -> np.ndarray:
+class Split:
+    """A sideways layout as its upright part and the rest.
+
+    In an upright state the two do not interact, so their matrices can be factorised apart.
+    """
+
+    def __init__(self, whole: Layout, upright: Layout) -> None:
+        self.rest = Layout(*whole.mesh, whole.sweep.beyond(upright.sweep))
+        self.upright_places = _places(whole, upright, 0, 0)
+        places = _places(whole, self.rest, upright.pressure_count, len(upright.gather))
+        self.fronts = side_by_side(
+            (upright.plan.fronts, self.upright_places), (self.rest.plan.fronts, places)
+        )
+
+
+split = lru_cache(maxsize=4)(Split)
+
+
+def _places(whole: Layout, part: Layout, first_pressure: int, first_function: int) -> Ints:
+    """Where each unknown of the part lies in the whole."""
+    places = first_pressure + np.arange(part.size)
+    places[part.gather] = whole.gather[first_function:][: len(part.gather)]
+    return places
+
+
+def _by_element(on_grid: np.ndarray) -> np.ndarray:
     """Regroup (node along, node through, ...) as (along, through, 4, 4, ...)."""
     windows = np.lib.stride_tricks.sliding_window_view(on_grid, (ORDER + 1,) * 2, axis=(0, 1))
     return np.moveaxis(windows[::ORDER, ::ORDER], (-2, -1), (2, 3))

@@ -11,7 +11,7 @@ from windtwin.fem.backends.builtin.body import Body
 from windtwin.fem.backends.builtin.continuation import Path, limit_load
 from windtwin.fem.backends.builtin.element import Basis, gauss, tabulate
 from windtwin.fem.backends.builtin.grid import Grid, Points, build_grid
-from windtwin.fem.backends.builtin.newton import Target, is_stable
+from windtwin.fem.backends.builtin.newton import Equilibrium, Target, is_stable
 from windtwin.fem.backends.builtin.stress import stress_and_strain
 from windtwin.fem.backends.builtin.sweep import Sweep, arc, fourier
 
@@ -30,11 +30,11 @@ class BuiltinSimulation(Simulation):
         return [self._reach(load) for load in loads]
 
     def stresses(self, load: Load) -> Stresses:
-        state, solved = self._vertical_states[load]
+        state, forces, _ = self._vertical_states[load]
         points, stress, strain = self._sample(load, gauss(SAMPLES_PER_SIDE), EXTRA_SAMPLE_ANGLES)
         rubber = points.is_rubber
         integrated, integrated_stress, _ = self._sample(load, gauss())
-        work = N_PER_KN * solved.force * solved.travel
+        work = forces @ state[self._vertical.body.layout.deflections]
         return Stresses(
             Field(stress[rubber], points.volume[rubber]),
             Field(strain[rubber], points.volume[rubber]),
@@ -48,7 +48,7 @@ class BuiltinSimulation(Simulation):
         # Just inside the element, so that no point lies on the axis or on a singular corner.
         basis = tabulate(np.linspace(0.002, 0.998, side), np.ones(side))
         points, stress, strain = self._sample(load, basis, EXTRA_SAMPLE_ANGLES // 2)
-        nodal = self._vertical_states[load][0][self._vertical.body.layout.gather]
+        nodal = self._vertical_states[load].state[self._vertical.body.layout.gather]
         moves = np.einsum("cik,qn,cne->kqei", points.sweep.value, basis.shape[2], nodal)
         patches = (len(points.sweep.angles), side, side, -1)
         return Shape(
@@ -69,11 +69,13 @@ class BuiltinSimulation(Simulation):
     @cached_property
     def _vertical(self) -> Path:
         body = self._body(sideways=False)
-        return Path(body, np.zeros(body.layout.size))
+        rest = np.zeros(body.layout.size)
+        return Path(body, Equilibrium(rest, np.zeros(1), body.linearise(rest)[1]))
 
     @cached_property
-    def _vertical_states(self) -> dict[Load, tuple[Floats, State]]:
-        return {}
+    def _vertical_states(self) -> dict[Load, Equilibrium]:
+        rest = self._vertical.here
+        return {Load(0): rest, Load(0, by_travel=True): rest}
 
     @cached_property
     def _lateral_paths(self) -> dict[Load, Path]:
@@ -91,18 +93,19 @@ class BuiltinSimulation(Simulation):
     def _reach(self, load: Load) -> State:
         upright = replace(load, lateral=0.0)
         if upright not in self._vertical_states:
-            solved = self._follow(self._vertical, upright)
-            self._vertical_states[upright] = self._vertical.here.state, solved
-        state, solved = self._vertical_states[upright]
-        if not load.lateral:
-            return solved
-        if upright not in self._lateral_paths:
-            body = self._body(sideways=True)
-            lifted = body.layout.lift(state, self._vertical.body.layout)
-            self._lateral_paths[upright] = Path(body, lifted)
-        return self._follow(self._lateral_paths[upright], load)
+            self._vertical_states[upright] = self._follow(self._vertical, upright)
+        found, path = self._vertical_states[upright], self._vertical
+        if load.lateral:
+            if upright not in self._lateral_paths:
+                body = self._body(sideways=True)
+                state, factors = body.lift(path.body.layout, found.state, found.factors)
+                start = Equilibrium(state, np.append(found.forces, 0), factors)
+                self._lateral_paths[upright] = Path(body, start)
+            path = self._lateral_paths[upright]
+            found = self._follow(path, load)
+        return State(found.forces[0] / N_PER_KN, *found.state[path.body.layout.deflections])
 
-    def _follow(self, path: Path, load: Load) -> State:
+    def _follow(self, path: Path, load: Load) -> Equilibrium:
         count = len(path.deflections)
         vertical = load.vertical if load.by_travel else load.vertical * N_PER_KN
         target = Target(
@@ -110,12 +113,11 @@ class BuiltinSimulation(Simulation):
             np.array([load.by_travel, False][:count]),
         )
         buckled = not is_stable(path.body, path.here.factors, target)
-        at_rest = not (target.values.any() or path.here.state.any())
-        if not at_rest and (buckled or not path.advance(target)):
+        if buckled or not path.advance(target):
             reached = path.here.forces[-1] / N_PER_KN
             limit = 0.0 if buckled else None if target.driven[-1] else limit_load(path, target)
             raise self._failure(load, reached, None if limit is None else limit / N_PER_KN)
-        return State(path.here.forces[0] / N_PER_KN, *path.deflections)
+        return path.here
 
     def _failure(self, load: Load, reached: float, limit: float | None) -> SolveError:
         """A limit load counts as a finding only if the next finer mesh has it too."""
@@ -141,7 +143,7 @@ class BuiltinSimulation(Simulation):
         self, load: Load, basis: Basis, extra_angles: int = 1
     ) -> tuple[Points, Floats, Floats]:
         points = Points(self._grid, basis, self._sweep(False, extra_angles))
-        nodal = self._vertical_states[load][0][self._vertical.body.layout.gather]
+        nodal = self._vertical_states[load].state[self._vertical.body.layout.gather]
         return points, *stress_and_strain(
             points, nodal, self.specimen.compound, self.specimen.steel
         )

@@ -27,6 +27,13 @@ class Sweep:
     pressure: Floats  # (mode, k)
     translations: tuple[int, ...]  # which functions move the sheet: vertically, then laterally
 
+    def beyond(self, smaller: "Sweep") -> "Sweep":
+        """The functions that this basis adds to one that it begins with."""
+        skip, skip_pressure = len(smaller.value), len(smaller.pressure)
+        moving = tuple(index - skip for index in self.translations if index >= skip)
+        functions = self.value[skip:], self.turn[skip:], self.pressure[skip_pressure:]
+        return Sweep(self.angles, self.weights, *functions, moving)
+
     @cached_property
     def gains(self) -> Floats:
         """(a, function, 3 k): base vector a gains this times the section function's `shape[a]`."""
