@@ -1,5 +1,6 @@
 """From finite-element simulation to tracked surrogate models of drivetrain mounts."""
 
+from windtwin.api.doctor import doctor
 from windtwin.api.materials import fit_material
 from windtwin.api.mounts import init, sample, solve
 from windtwin.api.studies import calibrate, run
@@ -9,6 +10,7 @@ from windtwin.common.errors import WindtwinError
 __all__ = [
     "WindtwinError",
     "calibrate",
+    "doctor",
     "fit_material",
     "init",
     "predict",

@@ -74,6 +74,7 @@ def solve(
     check_out(out)
     plan = load_study(study, {"solver.backend": backend, "solver.mesh_level": mesh_level})
     plan = plan.with_outputs(also)
+    plan.solver.require_backend()
     marks = {"backend": plan.backend} | ({"mock": True} if plan.is_mock else {})
     if designs is None or isinstance(designs, Mapping):
         design = design_from_values(plan.vocabulary, {**(fixed or {}), **(designs or {})})

@@ -21,7 +21,9 @@ def run(
 
     gates = list(waive) or None
     changes = {"sampling.count": count, "solver.backend": backend, "gates.waive": gates}
-    load_study(study, changes).require_sampled()  # a mistake is refused before any server starts
+    plan = load_study(study, changes)  # a mistake is refused before any server starts
+    plan.require_sampled()
+    plan.solver.require_backend()
     return launch(
         "windtwin.flows.study:run_study",
         Workspace.at(workspace),
@@ -50,7 +52,9 @@ def calibrate(
     from windtwin.study import load_study
 
     unknowns = list(fit) or None
-    load_study(study, {"solver.backend": backend, "calibration.unknowns": unknowns}).unknowns()
+    plan = load_study(study, {"solver.backend": backend, "calibration.unknowns": unknowns})
+    plan.unknowns()
+    plan.solver.require_backend()
     return launch(
         "windtwin.flows.calibration:calibrate_study",
         Workspace.at(workspace),

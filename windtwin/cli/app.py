@@ -25,7 +25,7 @@ WorkspaceOption = Annotated[
     Path | None,
     typer.Option(help="Holds data/ and mlruns/. Default: $WINDTWIN_WORKSPACE or this folder."),
 ]
-Backend = Annotated[str | None, typer.Option(help="builtin or mock. Default: the study's.")]
+Backend = Annotated[str | None, typer.Option(help="builtin, ansys or mock. Default: the study's.")]
 Count = Annotated[int | None, typer.Option(help="How many designs. Default: the study's.")]
 Out = Annotated[Path, typer.Option(help="The table to write: .csv, .xlsx or .parquet.")]
 

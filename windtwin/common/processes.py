@@ -2,9 +2,47 @@
 
 import os
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from uuid import uuid4
 
 import psutil
+
+
+@cache
+def _started() -> float:
+    return psutil.Process().create_time()
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An environment variable that a process hands down to all it starts.
+
+    It finds what the process tree cannot: a solver that detached itself, or whose parent crashed.
+    """
+
+    name: str = field(default_factory=lambda: f"WINDTWIN_MARK_{uuid4().hex.upper()}")
+    since: float = field(default_factory=_started)  # no older process can bear it
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        """Mark every process that is started inside the block."""
+        os.environ[self.name] = "1"
+        try:
+            yield
+        finally:
+            del os.environ[self.name]
+
+    def kill(self) -> None:
+        """Kill the marked processes, except this one, and their descendants."""
+        for pid in set(psutil.pids()) - {os.getpid()}:
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if process.create_time() >= self.since and self.name in process.environ():
+                    kill_descendants(pid)
+                    process.kill()
 
 
 def kill_descendants(pid: int | None = None) -> None:
@@ -14,7 +52,7 @@ def kill_descendants(pid: int | None = None) -> None:
                 child.kill()
 
 
-def exit_with(parent: int) -> None:
+def exit_with(parent: int, mark: Mark | None = None) -> None:
     """End this process and all it started as soon as `parent` is gone, even by kill -9."""
 
     def watch() -> None:
@@ -23,6 +61,8 @@ def exit_with(parent: int) -> None:
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 threading.Event().wait(0.3)
         kill_descendants()
+        if mark:
+            mark.kill()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from windtwin.data.store import SolveStore
 from windtwin.fem.backends.base import SolveError
 from windtwin.fem.evaluator import Design, Evaluator, Result
 from windtwin.fem.pool import run_each
+from windtwin.fem.proof import prove
+from windtwin.fem.seats import home
 
 SECONDS_BETWEEN_SAVES = 1.0
 Solve = Callable[[Evaluator, Sequence[Design]], list[Result]]
@@ -24,6 +28,11 @@ class Batch:
         self.store = store
         self.fresh: set[str] = set()  # the keys that this batch has solved itself
 
+    @property
+    def logs(self) -> Path:
+        """Holds a folder for each design that was solved on a licence seat, named by its key."""
+        return (self.store.folder.parent if self.store else home()) / "logs"
+
     def __call__(
         self,
         evaluator: Evaluator,
@@ -35,14 +44,15 @@ class Batch:
         results = {key: _from_row(stored[key]) for key in keys if key in stored}
         missing = {k: design for k, design in zip(keys, designs, strict=True) if k not in results}
         order, unsaved, saved_at = list(missing), {}, 0.0
+        solver, logs = evaluator.solver, [self.logs / key for key in order]
         on_progress(len(keys) - len(missing))
+        if missing:
+            prove(solver, self.logs / "block")
         try:
-            with closing(run_each(evaluator, list(missing.values()), evaluator.solver)) as outcomes:
+            with closing(run_each(evaluator, list(missing.values()), solver, logs)) as outcomes:
                 for done, (position, outcome) in enumerate(outcomes, 1):
                     key = order[position]
-                    results[key] = (
-                        Result.of(outcome) if isinstance(outcome, SolveError) else outcome
-                    )
+                    results[key] = self._result(outcome, logs[position])
                     self.fresh.add(key)
                     if results[key].is_final:
                         unsaved[key] = _to_row(results[key])
@@ -54,6 +64,13 @@ class Batch:
             if self.store:
                 self.store.save(unsaved)
         return [results[key] for key in keys]
+
+    def _result(self, outcome: Result | SolveError, logs: Path) -> Result:
+        result = Result.of(outcome) if isinstance(outcome, SolveError) else outcome
+        if result.status == "ok" or not logs.exists():
+            return result
+        where = f"logs/{logs.name}" if self.store else logs  # a workspace may be moved
+        return replace(result, detail=f"{result.detail} (see {where})")
 
 
 def tabulate(results: Sequence[Result], outputs: Sequence[str]) -> pd.DataFrame:

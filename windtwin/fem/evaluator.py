@@ -68,6 +68,10 @@ class MountEvaluator:
     solver: Solver
     frequency: bool = False
 
+    def __post_init__(self) -> None:
+        if self.solver.backend == "builtin":  # it needs no licence, though the study may name seats
+            object.__setattr__(self, "solver", self.solver.model_copy(update={"seats": None}))
+
     def __call__(self, design: Design) -> Result:
         try:
             with self.mount(design) as (part, mount):
@@ -123,7 +127,7 @@ class MountEvaluator:
 
     @property
     def backend_version(self) -> str:
-        return BACKENDS[self.solver.backend].version
+        return BACKENDS[self.solver.backend].identity(self.solver.options)
 
     @property
     def _family(self) -> type[Part]:

@@ -1,103 +1,91 @@
-"""The one pool of worker processes. It can kill a task, and dies with the program."""
+"""Running tasks in other processes, with a deadline, licence seats and second tries."""
 
-import atexit
-import os
-import threading
+import heapq
+import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
-from itertools import islice
+from contextlib import closing
+from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-import loky.backend
-from pebble import ProcessExpired, ProcessPool
+from pebble import ProcessExpired
 
-from windtwin.common.processes import exit_with
 from windtwin.fem.backends import Solver
-from windtwin.fem.backends.base import SolveError
+from windtwin.fem.backends.base import PASSING_CAUSES, SolveError
+from windtwin.fem.evaluator import Result
+from windtwin.fem.runners import SeatedRunner, SharedRunner
 
 T = TypeVar("T")
-ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
-_pools: dict[int, ProcessPool] = {}
-_lock = threading.Lock()
+
+class Attempt(NamedTuple):
+    due: float
+    position: int
+    number: int
 
 
 def run_each(
-    function: Callable[[Any], T], arguments: Sequence[Any], solver: Solver
+    function: Callable[[Any], T],
+    arguments: Sequence[Any],
+    solver: Solver,
+    logs: Sequence[Path] = (),
 ) -> Generator[tuple[int, T | SolveError], None, None]:
     """Yield each argument's position and result, or its failure, as soon as it is known.
 
-    Closing the iterator, as an interruption does, kills the tasks that are still running.
+    Closing the iterator, as an interruption does, kills the tasks that are still running. A task
+    on a licence seat leaves its solver's logs in its folder among `logs`.
     """
-    workers = solver.workers or loky.cpu_count()
-    waiting = enumerate(arguments)
-    running: dict[Future, int] = {}
+    seats = solver.seat_count
+    runner = SeatedRunner(solver, seats) if seats else SharedRunner(solver, len(arguments))
+    waiting = [Attempt(0.0, position, 1) for position in range(len(arguments))]
+    running: dict[Future, Attempt] = {}
     finished: SimpleQueue[Future] = SimpleQueue()
-    try:
-        while True:
-            # A short queue keeps workers fed, and leaves little to undo.
-            for position, argument in islice(waiting, 2 * workers + 2 - len(running)):
-                pool = _pool(min(workers, len(arguments)), workers)
-                future = pool.schedule(function, [argument], timeout=solver.timeout)
-                running[future] = position
+    with closing(runner):
+        while waiting or running:
+            while waiting and waiting[0].due <= time.monotonic():
+                _, position, number = waiting[0]
+                folder = logs[position] / f"try-{number}" if logs else None
+                if not (future := runner.start(function, arguments[position], folder)):
+                    break
+                running[future] = heapq.heappop(waiting)
                 future.add_done_callback(finished.put)
-            if not running:
-                return
             try:
-                done = finished.get(timeout=0.2)  # an endless wait would shut out signals
+                done = finished.get(timeout=0.1)  # an endless wait would shut out signals
             except Empty:
                 continue
-            yield running.pop(done), _outcome(done, solver.timeout)
-    finally:
-        if running:
-            shut_down()
+            runner.finish(done)
+            (_, position, number), outcome = running.pop(done), _outcome(done, solver.deadline)
+            if number <= solver.retries and _may_pass(outcome):
+                due = time.monotonic() + number * solver.retry_wait
+                heapq.heappush(waiting, Attempt(due, position, number + 1))
+            else:
+                yield position, outcome
 
 
-def run_one(function: Callable[[Any], T], argument: Any, solver: Solver) -> T:
-    [(_, outcome)] = run_each(function, [argument], solver)
+def run_one(
+    function: Callable[[Any], T], argument: Any, solver: Solver, logs: Path | None = None
+) -> T:
+    [(_, outcome)] = run_each(function, [argument], solver, [logs] if logs else ())
     if isinstance(outcome, SolveError):
         raise outcome
     return outcome
 
 
-@atexit.register
-def shut_down() -> None:
-    with _lock:
-        while _pools:
-            _, pool = _pools.popitem()
-            pool.stop()
-            pool.join()
-
-
-def _pool(needed: int, allowed: int) -> ProcessPool:
-    """Workers take a second to start, so they are kept for the next call."""
-    for size, pool in list(_pools.items()):
-        if needed <= size <= allowed and pool.active:
-            return pool
-    shut_down()
-    with _lock:
-        _pools[needed] = ProcessPool(needed, 0, exit_with, [os.getpid()], _Context())
-    return _pools[needed]
-
-
-class _Context(loky.backend.context.LokyContext):
-    """Unlike multiprocessing's, loky's workers do not run the user's script again."""
-
-    @staticmethod
-    def Process(**arguments: Any) -> Any:
-        return loky.backend.process.LokyProcess(**arguments, env=ONE_THREAD)
+def _may_pass(outcome: Any) -> bool:
+    outcome = Result.of(outcome) if isinstance(outcome, SolveError) else outcome
+    return isinstance(outcome, Result) and outcome.status in PASSING_CAUSES
 
 
 def _outcome(future: Future, timeout: float) -> Any:
-    try:
+    error = future.exception()
+    if error is None:
         return future.result()
-    except SolveError as error:
+    if isinstance(error, SolveError):
         return error
-    except TimeoutError:
+    if isinstance(error, TimeoutError) and error.args == ("Task timeout", timeout):
         return SolveError("timeout", f"stopped after {timeout:g} s; solver.timeout allows more")
-    except (ProcessExpired, BrokenProcessPool) as error:
+    if isinstance(error, ProcessExpired | BrokenProcessPool):
         return SolveError("crashed", f"the worker process died ({error})")
-    except Exception as error:
-        return SolveError("crashed", f"{type(error).__name__}: {error}")
+    return SolveError("crashed", f"{type(error).__name__}: {error}")

@@ -1,6 +1,8 @@
 """From a study to its Parquet dataset."""
 
 import hashlib
+import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +42,19 @@ def solve_designs(
     fresh = pd.Series([study.evaluator.key(record) in batch.fresh for record in records])
     counts = {"solved": (ok & fresh).sum(), "reused": (ok & ~fresh).sum(), "failed": (~ok).sum()}
     job.run.metrics({"designs": counts})
+    _file_logs(job, batch)
     return frame, {name: int(count) for name, count in counts.items()}
+
+
+def _file_logs(job: Job, batch: Batch) -> None:
+    """What an outside solver wrote in this run goes with the MLflow run, as one archive."""
+    if files := [file for key in batch.fresh for file in (batch.logs / key).glob("*/*")]:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "solver-logs.zip")
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+                for file in files:
+                    archive.write(file, file.relative_to(batch.logs))
+            job.run.file(path)
 
 
 @step("Store the dataset")

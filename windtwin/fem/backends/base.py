@@ -1,7 +1,7 @@
 """The contract between load procedures and back ends. Units are mm, kN and MPa."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
@@ -12,7 +12,11 @@ from windtwin.common.settings import Settings
 from windtwin.fem.materials import Compound, Steel
 from windtwin.fem.section import Section
 
-Cause = Literal["overloaded", "diverged", "invalid", "timeout", "crashed"]
+# "setup" is a model that the solver could not build as described, such as one that does not mesh.
+Cause = Literal[
+    "overloaded", "diverged", "invalid", "timeout", "crashed", "setup", "licence", "disconnected"
+]
+PASSING_CAUSES = ("licence", "disconnected")  # worth another try in a moment
 
 
 class SolveError(Exception):
@@ -86,9 +90,20 @@ class Simulation(ABC):
 
     # Part of every stored solve's key: raise it with any change that moves a result.
     version: ClassVar[str]
+    # Takes the options, solves something with a known answer, and raises SolveError on a miss.
+    proof: ClassVar[Callable[[Any], object] | None] = None
 
     def __init__(self, specimen: Specimen, options: Settings | None = None) -> None:
         self.specimen, self.options = specimen, options
+
+    @classmethod  # noqa: B027
+    def require(cls, options: Any) -> None:
+        """Raise WindtwinError, naming what is missing, if no solve could start. It is quick."""
+
+    @classmethod
+    def identity(cls, options: Any) -> str:
+        """The version, with whatever else in the options or the installation moves a result."""
+        return cls.version
 
     @abstractmethod
     def apply(self, loads: list[Load]) -> list[State]:

@@ -1,0 +1,1 @@
+"""The Ansys back end. Nothing here imports PyAnsys until a service is started."""

@@ -1,0 +1,66 @@
+"""Worker processes that can be killed with all they started, and that die with the program."""
+
+import os
+import signal
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+import loky.backend
+from pebble import ProcessPool
+
+from windtwin.common.processes import Mark, exit_with, kill_descendants
+
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Workers:
+    """With a `scratch` folder, temporary files and printed text go there, and threads are free."""
+
+    def __init__(self, count: int, scratch: Path | None = None) -> None:
+        self.count, self._mark = count, Mark()
+        own = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)) if scratch else ONE_THREAD
+        context: Any = _Context(own | {self._mark.name: "1"})
+        self._pool = ProcessPool(count, 0, _settle_in, [os.getpid(), self._mark, scratch], context)
+
+    @property
+    def active(self) -> bool:
+        return self._pool.active
+
+    def start(self, function: Callable, argument: Any, seconds: float, mark: Mark) -> Future:
+        """The seconds count from when a worker takes the task. All it starts bears `mark`."""
+        return self._pool.schedule(_marked, [mark, function, argument], timeout=seconds)
+
+    def stop(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+        self._mark.kill()
+
+
+class _Context(loky.backend.context.LokyContext):
+    """Unlike multiprocessing's, loky's workers do not run the user's script again."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self.environment = environment
+
+    def Process(self, **arguments: Any) -> Any:
+        return loky.backend.process.LokyProcess(**arguments, env=self.environment)
+
+
+def _settle_in(parent: int, mark: Mark, scratch: Path | None) -> None:
+    exit_with(parent, mark)
+    signal.signal(signal.SIGTERM, _leave)
+    if scratch:
+        os.dup2(os.open(scratch / "printed.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
+    os.dup2(2, 1)  # standard output is for results, whatever a solver prints
+
+
+def _leave(*_: Any) -> None:
+    kill_descendants()
+    os._exit(1)
+
+
+def _marked(mark: Mark, function: Callable, argument: Any) -> Any:
+    with mark.applied():
+        return function(argument)
