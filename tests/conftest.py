@@ -29,11 +29,11 @@ def public_data():
 @pytest.fixture(scope="session")
 def prefect_url(tmp_path_factory):
     """One real Prefect server for all flow tests, since each start takes seconds."""
-    from windtwin.flows.launch import temporary_server
+    from windtwin.flows.servers import prefect_server
 
     home = Workspace.at(tmp_path_factory.mktemp("prefect"))
     os.environ["PREFECT_HOME"] = str(home.prefect)
-    with temporary_server(home) as wait_for_server:
+    with prefect_server(home) as wait_for_server:
         yield wait_for_server()
 
 

@@ -3,6 +3,7 @@
 from windtwin.api.doctor import doctor
 from windtwin.api.materials import fit_material
 from windtwin.api.mounts import init, sample, solve
+from windtwin.api.service import serve
 from windtwin.api.studies import calibrate, run
 from windtwin.api.surrogates import predict
 from windtwin.common.errors import WindtwinError
@@ -16,5 +17,6 @@ __all__ = [
     "predict",
     "run",
     "sample",
+    "serve",
     "solve",
 ]

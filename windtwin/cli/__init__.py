@@ -2,7 +2,7 @@
 
 import sys
 
-from windtwin.cli import doctor, materials, mounts, studies, surrogates, temperature  # noqa: F401  (each adds its commands)
+from windtwin.cli import doctor, materials, mounts, service, studies, surrogates, temperature  # noqa: F401  (each adds its commands)
 from windtwin.cli.app import app
 from windtwin.common.errors import WindtwinError
 

@@ -24,15 +24,19 @@ FILE_KEYS = (
 CODE_KEYS = ("part", "evaluator")
 
 
-def read_study_file(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
-    """The file's tables. Files that it names lie relative to it, wherever the command is run."""
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        content = tomllib.loads(_text(path))
+        return tomllib.loads(_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise WindtwinError(
             f"{path.name}: is not valid TOML: {error}. Text needs straight quotes, "
             "numbers a decimal point, and paths forward slashes"
         ) from None
+
+
+def read_study_file(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's tables. Files that it names lie relative to it, wherever the command is run."""
+    content = read_toml(path)
     content.setdefault("name", path.stem)
     for holder, key, file, suffix in _named_files(content):
         holder[key] = f"{(path.parent / Path(file).expanduser()).resolve()}{suffix}"
@@ -72,7 +76,7 @@ def _seen_from(folder: Path, file: Path) -> str:
 
 def _text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
-        raise WindtwinError(f"{path.name}: is over 1 MB, so it cannot be a study file")
+        raise WindtwinError(f"{path.name}: is over 1 MB, far more than any settings file")
     text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     return "\n".join(str(text.best()).splitlines()) + "\n"
 

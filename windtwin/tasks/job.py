@@ -1,5 +1,6 @@
 """What the tasks of one flow run share: the workspace, the MLflow run, progress and the report."""
 
+import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,19 +10,31 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
+from uuid import UUID
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from prefect import task
-from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from prefect.artifacts import (
+    create_image_artifact,
+    create_markdown_artifact,
+    create_progress_artifact,
+    update_progress_artifact,
+)
 from prefect.cache_policies import NO_CACHE
+from prefect.client.orchestration import get_client
 from prefect.runtime import flow_run
 
+from windtwin.common.addresses import SERVICE_PID, is_held, mlflow_page, prefect_page
 from windtwin.common.console import console, progress_bar
+from windtwin.common.processes import exit_with
 from windtwin.common.workspace import Workspace
+from windtwin.reports.markdown import as_markdown, escaped
 from windtwin.reports.page import Report
-from windtwin.tracking.run import Run, open_run
+from windtwin.tasks.leftovers import end_leftovers, watched
+from windtwin.tracking.run import Run, start_run
 
 F = TypeVar("F", bound=Callable)
+PICTURES_IN_PREFECT = 4  # they are stored in its database
 
 
 def step(name: str) -> Callable[[F], F]:
@@ -53,23 +66,35 @@ class Job:
 
             yield update
 
-    def publish(self, report: Report) -> Path:
-        """Write the report, and file it and its pictures with the MLflow run."""
+    def publish(self, report: Report, key: str | None = None) -> Path:
+        """Write the report, file it with the MLflow run, and sum it up in Prefect's UI."""
         now = datetime.now(UTC)
-        report.facts.update(
-            {
-                "MLflow run": self.run.id,
-                "Made": f"{now:%Y-%m-%d %H:%M} UTC by windtwin {version('windtwin')}",
-            }
-        )
-        path = self.folder / "reports" / f"{now:%Y%m%d-%H%M%S}-{self.run.id[:6]}.html"
+        made = f"{now:%Y-%m-%d %H:%M} UTC by windtwin {version('windtwin')}"
+        report.facts.update({"MLflow run": self.run.id, "Made": made})
+        path = self.folder / "reports" / f"{now:%Y%m%d-%H%M%S}-{key or self.run.id[:8]}.html"
         report.write(path)
         self.run.file(path, "report")
         with tempfile.TemporaryDirectory() as scratch:
             for picture in report.pictures:
-                (file := Path(scratch, f"{picture.name}.png")).write_bytes(picture.png)
-                self.run.file(file, "figures")
+                Path(scratch, f"{picture.name}.png").write_bytes(picture.png)
+                self.run.file(Path(scratch, f"{picture.name}.png"), "figures")
+        self._sum_up(as_markdown(report))
+        for picture in report.pictures[:PICTURES_IN_PREFECT]:
+            create_image_artifact(picture.data_uri, description=escaped(picture.caption))
         return path
+
+    def republish(self, key: str) -> Path | None:
+        """The report that was published under `key`, if any: a run with nothing new draws none."""
+        for path in self.folder.glob(f"reports/*-{key}.html"):
+            self.run.file(path, "report")
+            self._sum_up(f"Nothing new since the report {escaped(path.name)}.")
+            return path
+        return None
+
+    def _sum_up(self, markdown: str) -> None:
+        page = mlflow_page(self.workspace, self.run.experiment_id, self.run.id)
+        link = f"[Open this run in MLflow]({page}), where the full report is among the artifacts."
+        create_markdown_artifact(f"{link}\n\n{markdown}", description="Summary")
 
 
 @contextmanager
@@ -78,18 +103,28 @@ def open_job(workspace: str | None, kind: str, name: str, mock: bool = False) ->
 
     `name` is the study's or model's, and `kind` the flow's, such as "run" or "train".
     """
-    place = Workspace.at(workspace)
+    if service := os.environ.get(SERVICE_PID):
+        exit_with(int(service))
+    place, flow = Workspace.at(workspace), str(flow_run.id)
     folder = place.folder("studies", name)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        console.print(f"Waiting for another run of {name} to finish")
-        lock.acquire()
-    try:
-        with open_run(place, name, f"{kind} {datetime.now():%Y-%m-%d %H:%M:%S}") as run:
-            run.tags({"flow": kind, "mock": str(mock).lower(), "prefect.flow_run": flow_run.id})
-            yield Job(place, name, folder, run)
-    finally:
-        lock.release()
+    with watched(place, flow) as watch:
+        title = f"{kind} {name} {datetime.now():%Y-%m-%d %H:%M:%S}"
+        with get_client(sync_client=True) as client:
+            client.set_flow_run_name(UUID(flow), title)
+        if is_held(FileLock(folder / ".lock")):
+            console.print(f"Waiting for another run of {name} to finish")
+        with FileLock(folder / ".lock"):
+            end_leftovers(place)
+            watch(run := start_run(place, name, title))
+            with run.until_ended():
+                link = f"[Open this run in Prefect]({prefect_page(place, flow)})"
+                run.tags(
+                    {
+                        "flow": kind,
+                        "mock": str(mock).lower(),
+                        "prefect.flow_run": flow,
+                        "mlflow.note.content": link,
+                    }
+                )
+                yield Job(place, name, folder, run)

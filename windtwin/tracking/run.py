@@ -1,24 +1,25 @@
 """One MLflow run, addressed by its id: MLflow's own active run does not cross threads."""
 
 import math
-import os
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.exceptions import MlflowException
+from requests import RequestException
 
+from windtwin.common.console import console
 from windtwin.common.workspace import Workspace
+from windtwin.tracking.store import artifact_root, connect, local_client
 
-
-def tracking_uri(workspace: Workspace) -> str:
-    database = (workspace.mlruns / "mlflow.db").as_posix()
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{database}"
+OUTAGES = ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
 
 
 def safe_key(name: str) -> str:
@@ -36,14 +37,16 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 class Run:
+    """If MLflow goes away in mid-run, the run is `lost`, and the work goes on without it."""
+
     def __init__(self, client: MlflowClient, experiment_id: str, run_id: str) -> None:
-        self.client, self.experiment_id, self.id = client, experiment_id, run_id
+        self.client, self.experiment_id, self.id, self.lost = client, experiment_id, run_id, False
 
     def params(self, values: Mapping[str, Any]) -> None:
-        self.client.log_batch(self.id, params=[Param(k, str(v)[:6000]) for k, v in flatten(values)])
+        self._send("log_batch", params=[Param(k, str(v)[:6000]) for k, v in flatten(values)])
 
     def tags(self, values: Mapping[str, Any]) -> None:
-        self.client.log_batch(self.id, tags=[RunTag(k, str(v)[:5000]) for k, v in flatten(values)])
+        self._send("log_batch", tags=[RunTag(k, str(v)[:5000]) for k, v in flatten(values)])
 
     def metrics(self, values: Mapping[str, Any]) -> None:
         self.curves({key: [value] for key, value in flatten(values)})
@@ -57,65 +60,88 @@ class Run:
             for step, value in enumerate(series, first_step)
             if math.isfinite(value)
         ]
-        self.client.log_batch(self.id, metrics=points)
+        self._send("log_batch", metrics=points)
 
     def file(self, path: Path, folder: str | None = None) -> None:
-        self.client.log_artifact(self.id, str(path), folder)
+        self._send("log_artifact", str(path), folder)
 
     def dataset(self, path: Path, name: str, sha256: str) -> None:
         """MLflow's own digest skips rows, so the file's hash is given instead."""
         self.file(path, "dataset")
         source = f'{{"uri": "runs:/{self.id}/dataset"}}'
-        self.client.log_inputs(self.id, [DatasetInput(Dataset(name, sha256[:32], "local", source))])
+        self._send("log_inputs", [DatasetInput(Dataset(name, sha256[:32], "local", source))])
         self.tags({"dataset.sha256": sha256})
 
     @contextmanager
     def child(self, name: str) -> Iterator["Run"]:
-        with _running(
-            self.client, self.experiment_id, name, {"mlflow.parentRunId": self.id}
-        ) as run:
+        run = Run(self.client, self.experiment_id, "")
+        if not self.lost:
+            with self.surviving_outage():
+                tags = {"mlflow.parentRunId": self.id}
+                run.id = self.client.create_run(self.experiment_id, None, tags, name).info.run_id
+        run.lost = self.lost
+        with run.until_ended():
             yield run
 
+    @contextmanager
+    def until_ended(self) -> Iterator[None]:
+        """End the run as finished, failed or killed, according to how the block ends."""
+        status = "KILLED"
+        try:
+            yield
+            status = "FINISHED"
+        except Exception as error:
+            status = "FAILED"
+            self.tags({"error": error})
+            raise
+        finally:
+            self._send("set_terminated", status)
 
-@contextmanager
-def open_run(workspace: Workspace, experiment: str, name: str) -> Iterator[Run]:
-    """A new run, which ends as finished, failed or killed according to how the block ends."""
+    @contextmanager
+    def surviving_outage(self) -> Iterator[None]:
+        try:
+            yield
+        except (MlflowException, RequestException) as error:
+            if isinstance(error, MlflowException) and error.error_code not in OUTAGES:
+                raise
+            self.lost = True
+            console.print(
+                "MLflow stopped answering. Results are kept; run again to record them there."
+            )
+
+    def _send(self, method: str, *arguments: Any, **named: Any) -> None:
+        if not self.lost:
+            with self.surviving_outage():
+                getattr(self.client, method)(self.id, *arguments, **named)
+
+
+def start_run(workspace: Workspace, experiment: str, name: str) -> Run:
+    client = connect(workspace)
     workspace.mlruns.mkdir(parents=True, exist_ok=True)
-    uri = tracking_uri(workspace)
-    # Processes that create the database together leave it unusable.
     with FileLock(workspace.mlruns / ".lock"):
-        client = MlflowClient(uri, uri)
         if found := client.get_experiment_by_name(experiment):
             experiment_id = found.experiment_id
             if found.lifecycle_stage == "deleted":
                 client.restore_experiment(experiment_id)
         else:
-            folder = (
-                None
-                if uri.startswith("http")
-                else (workspace.mlruns / "artifacts" / experiment).as_uri()
+            served = client.tracking_uri.startswith("http")
+            folder = None if served else f"{artifact_root(workspace)}/{quote(experiment)}"
+            # Without this tag MLflow's UI opens the experiment as one on language models.
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            experiment_id = client.create_experiment(experiment, folder, kind)
+    return Run(client, experiment_id, client.create_run(experiment_id, run_name=name).info.run_id)
+
+
+def end_abandoned(workspace: Workspace, run_id: str) -> bool:
+    """Mark a run and its children as killed if they still show as running. False if not found."""
+    for client in (connect(workspace), local_client(workspace)):
+        with suppress(MlflowException):
+            run = client.get_run(run_id)
+            children = client.search_runs(
+                [run.info.experiment_id], f"tags.mlflow.parentRunId = '{run_id}'"
             )
-            experiment_id = client.create_experiment(experiment, folder)
-    with _running(client, experiment_id, name, {}) as run:
-        yield run
-
-
-@contextmanager
-def _running(
-    client: MlflowClient, experiment_id: str, name: str, tags: dict[str, str]
-) -> Iterator[Run]:
-    run = Run(
-        client,
-        experiment_id,
-        client.create_run(experiment_id, tags=tags, run_name=name).info.run_id,
-    )
-    status = "KILLED"
-    try:
-        yield run
-        status = "FINISHED"
-    except Exception as error:
-        status = "FAILED"
-        run.tags({"error": error})
-        raise
-    finally:
-        client.set_terminated(run.id, status)
+            for each in (run, *children):
+                if each.info.status == "RUNNING":
+                    client.set_terminated(each.info.run_id, "KILLED")
+            return True
+    return False
