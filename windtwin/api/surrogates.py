@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import csv
+import tempfile
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from windtwin.api.tables import check_out, deliver, extended, open_table
 
@@ -15,16 +18,90 @@ def predict(
     model: str,
     table: pd.DataFrame | str | Path,
     *,
+    version: int | None = None,
     out: str | Path | None = None,
     workspace: str | Path | None = None,
 ) -> pd.DataFrame:
     """The table with each output of the champion, its 90% interval, and `in_range`."""
     from windtwin.common.workspace import Workspace
+    from windtwin.data.workbench import labelled_columns
     from windtwin.models.store import ModelStore
-
-    check_out(out)
-    folder, rows = ModelStore(Workspace.at(workspace), model).path(), open_table(table)
-
     from windtwin.models.surrogate import Surrogate
 
-    return deliver(extended(table, rows, Surrogate.load(folder).predict(rows)), out)
+    check_out(out)
+    surrogate = Surrogate.load(ModelStore(Workspace.at(workspace), model).path(version))
+    rows, _ = labelled_columns(open_table(table))
+    return deliver(extended(table, rows, surrogate.predict(rows)), out)
+
+
+def train(
+    table: pd.DataFrame | str | Path,
+    outputs: str | Sequence[str],
+    name: str,
+    *,
+    inputs: str | Sequence[str] = (),
+    cheap: pd.DataFrame | str | Path | None = None,
+    learners: str | Sequence[str] = (),
+    preset: str | None = None,
+    architecture: str | None = None,
+    weighting: str | None = None,
+    epochs: int | None = None,
+    seed: int | None = None,
+    refit: bool = True,
+    promote: bool = False,
+    workspace: str | Path | None = None,
+) -> dict[str, Any]:
+    """Train and register a surrogate on any table of designs. Returns its scores and report.
+
+    Lists may be text with commas. With many `cheap` rows, `table` teaches a correction to them.
+    """
+    from windtwin.common.workspace import Workspace
+    from windtwin.fem.outputs import DIAGNOSTICS, OUTPUTS
+    from windtwin.flows.launch import launch
+    from windtwin.models.assignment import assign
+    from windtwin.models.card import Card
+    from windtwin.models.store import ModelStore
+
+    place, outputs, inputs = Workspace.at(workspace), _listed(outputs), _listed(inputs)
+    settings = {
+        "learners": _listed(learners) or None,
+        "preset": preset,
+        "architecture": architecture,
+        "weighting": weighting,
+        "epochs": epochs,
+        "seed": seed,
+        "refit": refit,
+    }
+    # A mistake is refused before any server starts.
+    many = None if cheap is None else open_table(cheap)
+    results = [*OUTPUTS, *DIAGNOSTICS]
+    asked = assign(name, open_table(table), outputs, inputs, many, results, **settings)
+    if (store := ModelStore(place, asked.name)).champion:
+        Card.read(store.path())
+    with tempfile.TemporaryDirectory() as scratch:
+        return launch(
+            "windtwin.flows.train:train_table",
+            place,
+            table=_as_file(table, Path(scratch, "table.parquet")),
+            cheap=None if cheap is None else _as_file(cheap, Path(scratch, "cheap.parquet")),
+            outputs=outputs,
+            inputs=inputs,
+            name=name,
+            promote=promote,
+            **settings,
+        )
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    """Split as a line of CSV, so that a name with a comma can be quoted."""
+    if isinstance(names, str):
+        names = next(csv.reader([names.replace("\n", " ")], skipinitialspace=True), [])
+    return [text for name in names if (text := str(name).strip())]
+
+
+def _as_file(table: pd.DataFrame | str | Path, scratch: Path) -> str:
+    """Flows take paths, which a form can show and a worker can open."""
+    if isinstance(table, str | Path):
+        return str(Path(table).resolve())
+    deliver(table, scratch)
+    return str(scratch)

@@ -1,10 +1,16 @@
 """What a stored surrogate says about itself."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-from pydantic import BaseModel
+import pandas as pd
+from pydantic import BaseModel, ValidationError
 
+from windtwin.common.errors import WindtwinError
 from windtwin.models.settings import ModelSettings
+
+FORMAT_VERSION = 2
+Scores = dict[str, dict[str, float | None]]  # by output, then by measure
 
 
 class Input(BaseModel):
@@ -14,14 +20,54 @@ class Input(BaseModel):
     high: float = 0.0
     categories: list[str] = []
 
+    @classmethod
+    def covering(cls, column: pd.Series) -> Self:
+        if column.dtype.kind in "iuf":
+            return cls(low=column.min(), high=column.max())
+        return cls(categories=sorted(set(column)))
+
+    @property
+    def is_constant(self) -> bool:
+        return len(self.categories) < 2 and self.low == self.high
+
 
 class Card(BaseModel):
-    format_version: int = 1
+    format_version: int = FORMAT_VERSION
     inputs: dict[str, Input]
     outputs: list[str]
-    settings: ModelSettings
+    settings: ModelSettings = ModelSettings()
     units: dict[str, str] = {}
-    fixed: dict[str, float | str] = {}  # held at one value in all the training data
+    fixed: dict[str, float | str] = {}  # held at one value by the study
     mock: bool = False
-    metrics: dict[str, dict[str, float | None]] = {}  # by output, on held-out rows
     provenance: dict[str, Any] = {}
+
+    # Training fills in the rest.
+    recipe: str = ""  # a hash of all that determines the model
+    designs: int = 0  # how many it learnt from
+    held_out: int = 0  # how many gave the metrics; with none, cross-validation did
+    metrics: Scores = {}
+    candidates: dict[str, Scores] = {}  # by learner
+
+    @classmethod
+    def covering(
+        cls, rows: pd.DataFrame, inputs: list[str], outputs: list[str], **more: Any
+    ) -> Self:
+        """The card for a table, whose inputs range as far as its rows do."""
+        ranges = {name: Input.covering(rows[name]) for name in inputs}
+        return cls(inputs=ranges, outputs=outputs, **more)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            card = cls.model_validate_json((folder / "card.json").read_bytes())
+        except (FileNotFoundError, ValidationError):
+            card = None
+        if card is None or card.format_version != FORMAT_VERSION:
+            raise WindtwinError(
+                f"'{folder.parent.name}' is not a design surrogate that this windtwin can read; "
+                f"use another name, or delete {folder.parent} and train again"
+            )
+        return card
+
+    def with_settings(self, **changes: Any) -> Self:
+        return self.model_copy(update={"settings": self.settings.model_copy(update=changes)})

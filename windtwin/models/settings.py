@@ -4,15 +4,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from windtwin.common.settings import Settings
-from windtwin.models.multitask.architectures import ARCHITECTURES
-from windtwin.models.multitask.weightings import WEIGHTINGS
+from windtwin.models.learners import LEARNERS
+from windtwin.models.multitask.settings import NetworkSettings
 
 
-class ModelSettings(Settings):
-    architecture: Annotated[str, AfterValidator(ARCHITECTURES.check)] = "mmoe-lstm"
-    weighting: Annotated[str, AfterValidator(WEIGHTINGS.check)] = "cov-l2"
-    epochs: int = Field(400, ge=1, le=100_000)
-    batch_size: int = Field(16, ge=1)
-    learning_rate: float = Field(1e-3, gt=0)
-    seed: int = Field(0, ge=0)
+class ModelSettings(NetworkSettings):
+    """The published network's settings, and how the champion is chosen."""
+
+    learners: tuple[Annotated[str, AfterValidator(LEARNERS.check)], ...] = Field(
+        tuple(LEARNERS), min_length=1, description="The candidates for each output."
+    )
+    folds: int | None = Field(None, ge=2, le=50, description="By the number of rows if left out.")
+    refit: bool = Field(True, description="Learn from the held-out rows too, once scored.")

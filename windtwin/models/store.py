@@ -27,7 +27,11 @@ class ModelStore:
 
     def path(self, version: int | None = None) -> Path:
         """The folder of a version, or of the champion."""
-        if (version := version or self.champion) is None:
+        if version is not None and self.versions and version not in self.versions:
+            raise WindtwinError(
+                f"'{self.name}' has no version {version}; {suggest('', map(str, self.versions))}"
+            )
+        if (version := version or self.champion) is None or not self.versions:
             known = [pointer.parent.name for pointer in self.folder.parent.glob("*/champion")]
             hint = suggest(self.name, known) if known else "train one, or name another --workspace"
             raise WindtwinError(f"the workspace has no model '{self.name}'; {hint}")
@@ -42,7 +46,7 @@ class ModelStore:
             # Versions count from 1 in each workspace, so a shared registry needs more.
             (scratch / "id").write_text(uuid4().hex)
             version = max(self.versions, default=0) + 1
-            scratch.rename(self.path(version))
+            scratch.rename(self.folder / str(version))
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
         return version

@@ -1,127 +1,160 @@
 """A trained model that takes and gives physical units."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
-import torch
 
-from windtwin.common.arrays import Floats
-from windtwin.common.errors import WindtwinError, suggest
+from windtwin.common.arrays import Floats, Ints
+from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
 from windtwin.models.card import Card
-from windtwin.models.multitask.architectures import ARCHITECTURES
-from windtwin.models.multitask.training import train_network
+from windtwin.models.inputs import Columns, Region, encode, positions, read_inputs
+from windtwin.models.intervals import Margins, Novelty
+from windtwin.models.learners import LEARNERS
+from windtwin.models.learners.base import Learner, Lesson
+from windtwin.models.scaling import InputScale, OutputScale
 
-COVERAGE = 0.9
-ROWS_AT_ONCE = 20_000
+BLOCK = 128
+
+
+@dataclass(frozen=True)
+class Record:
+    """The designs that a model learnt from, for choosing more and for fair comparisons."""
+
+    raw: Floats  # (rows, features)
+    errors: Floats  # (rows, outputs) scaled, each from a model that had not seen the row
+
+    def errors_at(self, raw: Floats) -> Floats:
+        """The recorded errors of these designs, and 0 where there is none."""
+        found = positions(raw, self.raw)
+        return np.where(found[:, None] >= 0, np.nan_to_num(self.errors[found]), 0)
 
 
 @dataclass
 class Surrogate:
+    """A blend of learners for each output. With a `base`, they learn what it gets wrong."""
+
     card: Card
-    network: torch.nn.Module
-    output_range: Floats  # (2, output)
-    margin: Floats  # (output,) half the width of the 90% interval
+    input_scale: InputScale
+    output_scale: OutputScale
+    region: Region
+    novelty: Novelty
+    margins: Margins
+    record: Record
+    learners: dict[str, Learner]
+    shares: dict[str, Floats]  # by learner, (outputs,)
+    base: "Surrogate | None" = None
 
     def predict(self, table: Table) -> pd.DataFrame:
-        """Each output with its `_low` and `_high`, and `in_range`."""
-        self._check_fixed(table)
-        x = encode(self.card, table)
-        low, high = self.output_range
-        with torch.no_grad():
-            scaled = torch.cat([self.network(rows) for rows in torch.tensor(x).split(ROWS_AT_ONCE)])
-        columns: dict[str, np.ndarray] = {}
-        values = low + (high - low) * scaled.numpy()
-        for name, value, margin in zip(self.card.outputs, values.T, self.margin, strict=True):
-            columns |= {name: value, f"{name}_low": value - margin, f"{name}_high": value + margin}
-        columns["in_range"] = ((x > -1e-9) & (x < 1 + 1e-9)).all(axis=1)
-        frame = pd.DataFrame(columns)
-        return frame.assign(mock=True) if self.card.mock else frame
+        """For a user's table: each output with its `_low` and `_high`, and `in_range`."""
+        return self._frame(encode(self.card, read_inputs(self.card, table), table.place))
+
+    def intervals(self, designs: Columns) -> pd.DataFrame:
+        """As `predict`, for columns that bear the inputs' exact names and need no checks."""
+        return self._frame(encode(self.card, designs))
+
+    def values(self, designs: Columns) -> dict[str, Floats]:
+        """The outputs alone, which is the quickest way. A column may be a single value."""
+        values = _in_blocks(self.physical, encode(self.card, designs))
+        return dict(zip(self.card.outputs, values.T, strict=True))
+
+    def physical(self, raw: Floats) -> Floats:
+        return self.output_scale.undo(self.scaled(raw))
+
+    def scaled(self, raw: Floats) -> Floats:
+        total = self.offset(raw)
+        for name, learner in self.learners.items():
+            tasks = np.flatnonzero(self.shares[name])
+            total[:, tasks] += self.shares[name][tasks] * self.ask(learner, raw, tasks)
+        return total
+
+    def offset(self, raw: Floats) -> Floats:
+        """What the learners add to, on the outputs' scale."""
+        if self.base is None:
+            return np.zeros((len(raw), len(self.card.outputs)))
+        return self.output_scale(self.base.physical(raw))
+
+    def ask(self, learner: Learner, raw: Floats, tasks: Ints) -> Floats:
+        """One learner's answer, on the outputs' scale."""
+        if learner.physical:
+            every = np.arange(len(self.card.outputs))
+            return self.output_scale(learner.predict(raw, every))[:, tasks]
+        return learner.predict(self.input_scale(raw), tasks)
+
+    def lesson(self, learner: Learner | type[Learner], raw: Floats, y: Floats) -> Lesson:
+        """Rows in the form that a learner takes them."""
+        if learner.physical:
+            return Lesson(raw, y, self.card.settings)
+        rest = self.output_scale(y) - self.offset(raw)
+        return Lesson(self.input_scale(raw), rest, self.card.settings)
+
+    def tabulate(self, scaled: Floats, novelty: Floats) -> dict[str, Floats]:
+        """Scaled predictions as physical columns, with their intervals."""
+        margin = self.margins(novelty)
+        ends = {"": scaled, "_low": scaled - margin, "_high": scaled + margin}
+        physical = {suffix: self.output_scale.undo(z) for suffix, z in ends.items()}
+        return {
+            f"{name}{suffix}": values[:, k]
+            for k, name in enumerate(self.card.outputs)
+            for suffix, values in physical.items()
+        }
 
     def save(self, folder: Path) -> None:
-        weights = {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}
-        np.savez(
-            folder / "weights.npz", output_range=self.output_range, margin=self.margin, **weights
-        )
+        """A card in JSON and plain arrays: nothing is pickled."""
+        parts = {name: getattr(self, name) for name in _PARTS} | self.learners
+        arrays = {f"{n}.{f.name}": getattr(p, f.name) for n, p in parts.items() for f in fields(p)}
+        arrays |= {f"shares.{name}": shares for name, shares in self.shares.items()}
+        folder.mkdir(exist_ok=True)
+        np.savez_compressed(folder / "weights.npz", allow_pickle=False, **arrays)
         (folder / "card.json").write_text(self.card.model_dump_json(indent=2), encoding="utf-8")
+        if self.base:
+            self.base.save(folder / "base")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        card = Card.model_validate_json((folder / "card.json").read_bytes())
-        with np.load(folder / "weights.npz") as stored:
-            arrays = dict(stored)
-        output_range, margin = arrays.pop("output_range"), arrays.pop("margin")
-        width = sum(len(spec.categories) or 1 for spec in card.inputs.values())
-        network = ARCHITECTURES[card.settings.architecture](width, len(card.outputs)).double()
-        network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-        return cls(card, network, output_range, margin)
+        card, stored = Card.read(folder), dict[str, dict[str, Any]]()
+        try:
+            with (folder / "weights.npz").open("rb") as file:
+                for key, array in np.load(file, allow_pickle=False).items():
+                    part, _, name = key.partition(".")
+                    stored.setdefault(part, {})[name] = array
+        except (BadZipFile, EOFError, FileNotFoundError, ValueError):
+            raise WindtwinError(f"{folder} is damaged; delete it and train again") from None
+        return cls(
+            card,
+            **{name: kind(**stored[name]) for name, kind in _PARTS.items()},
+            learners={name: LEARNERS[name](**stored[name]) for name in stored["shares"]},
+            shares=stored["shares"],
+            base=cls.load(folder / "base") if (folder / "base").exists() else None,
+        )
 
-    def _check_fixed(self, table: Table) -> None:
-        for name, value in self.card.fixed.items():
-            if table.find(name):
-                given = table.texts(name) if isinstance(value, str) else table.numbers(name)
-                same = (
-                    np.char.lower(given) == value.lower()
-                    if isinstance(value, str)
-                    else np.isclose(given, value)
-                )
-                if not same.all():
-                    row = int(same.argmin())
-                    raise WindtwinError(
-                        f"{table.place(row)}: {name} is {given[row]}, but the model only knows "
-                        f"{name} = {value}; run a study that samples it"
-                    )
+    def _frame(self, raw: Floats) -> pd.DataFrame:
+        novelty = _in_blocks(lambda rows: self.novelty(self.input_scale(rows)), raw)
+        columns = self.tabulate(_in_blocks(self.scaled, raw), novelty)
+        frame = pd.DataFrame(columns | {"in_range": _in_blocks(self.region.holds, raw)})
+        return frame.assign(mock=True) if self.card.mock else frame
 
 
-def encode(card: Card, table: Table) -> Floats:
-    """Numbers scaled so that the training range is 0 to 1, and categories as one column each."""
-    columns = []
-    for name, spec in card.inputs.items():
-        if not spec.categories:
-            values = table.numbers(name, card.units.get(name, ""))
-            columns.append((values - spec.low) / ((spec.high - spec.low) or 1))
-            continue
-        given = np.char.lower(table.texts(name))
-        columns += (matches := [given == category.lower() for category in spec.categories])
-        if not (known := np.any(matches, axis=0)).all():
-            row = int(known.argmin())
-            raise WindtwinError(
-                f"{table.place(row)}: unknown {name} '{given[row]}'; "
-                f"{suggest(given[row], spec.categories)}"
-            )
-    return np.column_stack(columns).astype(float)
+_PARTS: dict[str, Any] = {
+    "input_scale": InputScale,
+    "output_scale": OutputScale,
+    "region": Region,
+    "novelty": Novelty,
+    "margins": Margins,
+    "record": Record,
+}
 
 
-def fit_surrogate(
-    card: Card, train: pd.DataFrame, held_out: pd.DataFrame, on_epoch: Callable[[int], None]
-) -> tuple[Surrogate, Floats]:
-    """Train on one set of rows, and size the intervals by the errors on the other."""
-    y = train[card.outputs].to_numpy()
-    low, high = output_range = np.array([y.min(axis=0), y.max(axis=0)])
-    scaled = (y - low) / np.where(high > low, high - low, 1)
-    network, losses = train_network(encode(card, Table(train)), scaled, card.settings, on_epoch)
-    surrogate = Surrogate(card, network.double(), output_range, np.full(len(low), np.nan))
-    rank = int(np.ceil(COVERAGE * (len(held_out) + 1)))
-    if rank <= len(held_out):
-        predicted = surrogate.predict(Table(held_out))[card.outputs].to_numpy()
-        surrogate.margin = np.sort(abs(predicted - held_out[card.outputs].to_numpy()), axis=0)[
-            rank - 1
-        ]
-    return surrogate, losses
-
-
-def score(surrogate: Surrogate, rows: pd.DataFrame) -> dict[str, dict[str, float | None]]:
-    """By output: R² = 1 - SSE / SST, and the mean absolute error in percent."""
-    predicted, scores = surrogate.predict(Table(rows)), {}
-    for name in surrogate.card.outputs:
-        true = rows[name].to_numpy()
-        error, spread = predicted[name].to_numpy() - true, ((true - true.mean()) ** 2).sum()
-        scores[name] = {
-            "r2": float(1 - (error**2).sum() / spread) if spread else None,
-            "mape": float(100 * abs(error / true).mean()) if true.all() else None,
-        }
-    return scores
+def _in_blocks(function: Callable[[Floats], np.ndarray], raw: Floats) -> np.ndarray:
+    """Blocks stay in the cache. All have one size, so even round-off ignores the other rows."""
+    results = []
+    for start in range(0, max(len(raw), 1), BLOCK):
+        rows, block = raw[start : start + BLOCK], np.ones((BLOCK, raw.shape[1]))
+        block[: len(rows)] = rows
+        results.append(function(block)[: len(rows)])
+    return np.concatenate(results)

@@ -1,21 +1,28 @@
-"""From a dataset to a registered surrogate."""
+"""From rows of results to a registered surrogate."""
 
+import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from windtwin.common.errors import WindtwinError
-from windtwin.data.tables import Table
+from windtwin.data.parquet import write_by_hash
+from windtwin.models.assignment import Assignment
 from windtwin.models.card import Card, Input
+from windtwin.models.champion import Verdict, challenge
+from windtwin.models.fit import Fit
+from windtwin.models.fitting import fit_champion, fit_corrected, recipe
 from windtwin.models.store import ModelStore
-from windtwin.models.surrogate import Surrogate, fit_surrogate, score
+from windtwin.reports.model_chapter import model_chapter
+from windtwin.reports.page import Chapter, Report
 from windtwin.study import Study
 from windtwin.tasks.dataset import Dataset
 from windtwin.tasks.job import Job, step
 from windtwin.tracking.registry import register
+from windtwin.tracking.run import Run
 
-MIN_TRAINING_ROWS = 3
+MOCK_WARNING = "MOCK: this model learnt handbook estimates. Do not design with it."
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,8 @@ class Trained:
     card: Card
     version: int
     is_champion: bool
-    held_out: pd.DataFrame
+    reason: str  # why it is the champion, or why not
+    held_out: pd.DataFrame  # the rows that gave the scores
     predicted: pd.DataFrame
 
 
@@ -52,50 +60,87 @@ def card_for(study: Study, dataset: Dataset) -> Card:
 
 
 @step("Train the surrogate")
-def train_surrogate(job: Job, card: Card, rows: pd.DataFrame) -> Trained:
-    """Train on the rows that are not `held_out`, unless a stored version has done just that."""
-    train, held_out = rows[~rows.held_out], rows[rows.held_out]
-    if len(train) < MIN_TRAINING_ROWS or held_out.empty:
-        raise WindtwinError(
-            f"{len(rows)} solved designs are too few to train and score a model; raise --count, "
-            "or see why designs failed in the dataset's status column"
-        )
+def train_surrogate(
+    job: Job,
+    card: Card,
+    rows: pd.DataFrame,
+    cheap: pd.DataFrame | None = None,
+    promote: bool = False,
+) -> Trained:
+    """Train, store and register a model, unless a stored version has learnt just this.
+
+    With `cheap` rows, `rows` only teach a correction. `promote` crowns it without a contest.
+    """
     store = ModelStore(job.workspace, job.name)
-    version = _stored_version(store, card)
+    stored = {Card.read(store.path(version)).recipe: version for version in store.versions}
+    version = stored.get(recipe(card, rows) if cheap is None else recipe(card, rows, cheap))
     if version is None:
-        with job.progress("Training", card.settings.epochs) as show:
-            surrogate, losses = fit_surrogate(card, train, held_out, show)
-        job.run.curves({"loss": dict(zip(card.outputs, losses.T, strict=True))})
-        card.metrics = score(surrogate, held_out)
-        version = store.add(surrogate.save)
-    surrogate = Surrogate.load(store.path(version))
-    if _deserves_crown(surrogate, store, held_out):
+        with job.progress("Training", len(card.settings.learners) + 1) as show:
+            if cheap is None:
+                fit = fit_champion(card, rows, show)
+            else:
+                fit = fit_corrected(card, rows, cheap, show)
+        if network := fit.candidates.get("network"):
+            record_curves(job.run, card.outputs, vars(network)["losses"], vars(network)["weights"])
+        version = store.add(fit.save)
+    fit = Fit.load(store.path(version))
+    verdict = _verdict(fit, version, store, promote)
+    if verdict.wins:
         store.crown(version)
-    job.run.metrics(
-        {key: {n: m[key] for n, m in surrogate.card.metrics.items()} for key in ("r2", "mape")}
-    )
+    card = fit.surrogate.card
+    job.run.metrics(pd.DataFrame(card.metrics, dtype=float).T.to_dict())  # type: ignore[arg-type]
+    job.run.metrics({"candidates": card.candidates})
+    job.run.tags({"model.version": version, "model.verdict": verdict.reason})
     register(job.run, store, version, "surrogate_code.py", card.provenance)
-    predicted = surrogate.predict(Table(held_out))
-    return Trained(surrogate.card, version, store.champion == version, held_out, predicted)
+    return Trained(card, version, verdict.wins, verdict.reason, fit.scored, fit.predicted)
 
 
-def _stored_version(store: ModelStore, card: Card) -> int | None:
-    for version in store.versions:
-        stored = Card.model_validate_json((store.path(version) / "card.json").read_bytes())
-        if stored.model_copy(update={"metrics": {}}) == card:
-            return version
-    return None
+@step("Store the table")
+def store_table(job: Job, card: Card, rows: pd.DataFrame, name: str) -> Path:
+    """The rows as they were understood, since the user's file may change or go."""
+    metadata = {"units": card.units, "mock": card.mock, **card.provenance}
+    path = write_by_hash(
+        rows.assign(mock=True) if card.mock else rows, job.folder / "tables", metadata
+    )
+    job.run.dataset(path, name, hashlib.sha256(path.read_bytes()).hexdigest())
+    return path
 
 
-def _deserves_crown(new: Surrogate, store: ModelStore, held_out: pd.DataFrame) -> bool:
-    """A champion that answers the same question stays unless the new model is as good."""
-    if store.champion is None:
-        return True
-    old = Surrogate.load(store.path())
-    questions = [
-        (m.card.inputs, m.card.outputs, m.card.provenance.get("physics")) for m in (old, new)
+@step("Write the report")
+def report_training(job: Job, assignment: Assignment, trained: Trained, dataset: Path) -> Path:
+    card = assignment.card
+    inputs = pd.DataFrame(
+        {
+            "Input": name,
+            "Unit": card.units.get(name),
+            "Values": ", ".join(spec.categories) or f"{spec.low:.6g} to {spec.high:.6g}",
+        }
+        for name, spec in card.inputs.items()
+    )
+    rank = "is the champion" if trained.is_champion else "is not the champion"
+    chapters = [
+        model_chapter(trained.card, trained.held_out, trained.predicted),
+        Chapter("The table", [*(f"{note}." for note in assignment.notes), inputs]),
     ]
-    if questions[0] != questions[1]:
-        return True
-    errors = [sum(s["mape"] or 0 for s in score(m, held_out).values()) for m in (old, new)]
-    return errors[1] <= errors[0]
+    facts = {
+        "Table": card.provenance["table"],
+        "Dataset": dataset.relative_to(job.workspace.root).as_posix(),
+    }
+    lead = f"Version {trained.version} {rank}: {trained.reason}."
+    return job.publish(Report(job.name, lead, chapters, [MOCK_WARNING] * card.mock, facts))
+
+
+def record_curves(run: Run, outputs: list[str], losses: np.ndarray, weights: np.ndarray) -> None:
+    """A network's training loss and task weights, each shaped (epochs, outputs)."""
+    curves = {"loss": losses, "weight": weights}
+    run.curves({key: dict(zip(outputs, rows.T, strict=True)) for key, rows in curves.items()})
+
+
+def _verdict(fit: Fit, version: int, store: ModelStore, promote: bool) -> Verdict:
+    if store.champion is None:
+        return Verdict(True, "it is the first of its name")
+    if store.champion == version:
+        return Verdict(True, "nothing has changed")
+    if promote:
+        return Verdict(True, "it was promoted on request")
+    return challenge(fit, Fit.load(store.path()))

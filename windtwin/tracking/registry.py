@@ -19,6 +19,12 @@ def register(run: Run, store: ModelStore, version: int, code: str, tags: Mapping
 
     `code` names the file in this package that loads the model.
     """
+    if not run.lost:
+        with run.surviving_outage():
+            _mirror(run, store, version, code, tags)
+
+
+def _mirror(run: Run, store: ModelStore, version: int, code: str, tags: Mapping[str, Any]) -> None:
     client = run.client
     try:
         client.create_registered_model(store.name)
@@ -31,7 +37,7 @@ def register(run: Run, store: ModelStore, version: int, code: str, tags: Mapping
     if found:
         mirrored = found[0]
     else:
-        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
             save_model(
                 f"{scratch}/model",
                 python_model=str(Path(__file__).with_name(code)),

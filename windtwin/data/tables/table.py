@@ -51,7 +51,7 @@ class Table:
 
     def numbers(self, name: str, unit: str = "", *, allow_empty: bool = False) -> np.ndarray:
         """Finite floats. If `unit` is given, the table must state that unit or none."""
-        column = self._require(name)
+        column = self.column(name)
         for stated in (self.units.get(column), split_unit(column)[1]):
             if unit and stated and usual_spelling(stated) != usual_spelling(unit):
                 raise WindtwinError(
@@ -75,14 +75,15 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         """Trimmed text, with '' for an empty cell."""
-        return _trimmed(self.frame[self._require(name)]).str.normalize("NFC").tolist()
+        return _trimmed(self.frame[self.column(name)]).str.normalize("NFC").tolist()
 
     def place(self, row: int) -> str:
         """Where the user finds the row at this position, to begin a message with."""
         where = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
         return f"{self.source}, {where}"
 
-    def _require(self, name: str) -> str:
+    def column(self, name: str) -> str:
+        """As `find`, for a column that must be there."""
         if (column := self.find(name)) is None:
             hint = suggest(name, self.frame.columns)
             raise WindtwinError(f"{self.source}: has no column '{name}'; {hint}")

@@ -1,0 +1,173 @@
+"""A user's own table of designs and results, made ready to learn from."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.tables import Table
+from windtwin.data.tables.notation import MISSING, is_number
+from windtwin.data.tables.units import split_unit
+from windtwin.data.workbench import labelled_columns
+
+MOST_CATEGORIES = 30
+MOST_ROWS, MOST_COLUMNS = 200_000, 200
+LARGEST = 1e30
+BOOKKEEPING = {"status", "detail", "last_load", "held_out", "backend", "mock", "in_range"}
+ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|index)|name|row|run|dp|column 1|unnamed: 0"
+
+
+@dataclass(frozen=True)
+class Results:
+    """`rows` has numbers, with NaN for a missing output, and text for categories."""
+
+    rows: pd.DataFrame
+    inputs: list[str]
+    outputs: list[str]
+    units: dict[str, str]
+    mock: bool
+    notes: list[str]  # what was left out, and why
+
+
+def read_results(
+    table: Table,
+    outputs: Sequence[str],
+    inputs: Sequence[str] = (),
+    other_results: Sequence[str] = (),
+    units: dict[str, str] | None = None,
+) -> Results:
+    """Without `inputs`, every column is one that is not a label, a result or bookkeeping.
+
+    `other_results` names columns that are known to be results. `units` are the ones expected.
+    """
+    table, ids = labelled_columns(table)
+    if not outputs:
+        raise WindtwinError("name at least one output")
+    wanted = [table.column(ids.get(name.upper(), name)) for name in outputs]
+    given = [table.column(ids.get(name.upper(), name)) for name in inputs]
+    notes: list[str] = []
+    given = given or _likely_inputs(table, wanted, other_results, notes)
+    names = _plain_names(table, given, wanted)
+    expected = {column: (units or {}).get(name, "") for column, name in names.items()}
+    columns = {c: _input(table, c, expected[c]) for c in given}
+    columns |= {c: _numbers(table, c, expected[c]) for c in wanted}
+    rows = pd.DataFrame(columns)
+    faults = {
+        "an empty input": rows[given].isna().any(axis=1),
+        "no output": rows[wanted].isna().all(axis=1),
+    }
+    for fault, rows_at_fault in faults.items():
+        if count := rows_at_fault.sum():
+            first = table.place(int(rows_at_fault.argmax()))
+            notes.append(f"Left out {count} of {len(rows)} rows with {fault}, first at {first}")
+    rows = rows[~pd.DataFrame(faults).any(axis=1)]
+    if not (rows[given].nunique() > 1).any():
+        raise WindtwinError(
+            f"{table.source}: has no two complete rows whose inputs differ. {'. '.join(notes)}"
+        )
+    return Results(
+        rows.rename(columns=names).reset_index(drop=True),
+        [names[column] for column in given],
+        [names[column] for column in wanted],
+        {name: table.units[column] for column, name in names.items() if column in table.units},
+        _is_mock(table),
+        notes,
+    )
+
+
+def _likely_inputs(
+    table: Table, outputs: list[str], other_results: Sequence[str], notes: list[str]
+) -> list[str]:
+    known = {*outputs, *(table.find(name) for name in (*BOOKKEEPING, *other_results))}
+    inputs = []
+    for column in table.frame.columns.difference([*filter(None, known)], sort=False):
+        cells = [cell for cell in table.texts(column) if cell not in MISSING]
+        distinct = len(set(cells))
+        if not cells:
+            notes.append(f"'{column}' is not an input: it is empty")
+        elif _labels_rows(table, column, cells):
+            notes.append(f"'{column}' is not an input: it labels the rows")
+        elif not _is_numeric(table, column) and 2 * len(cells) < len(table.frame):
+            notes.append(f"'{column}' is not an input: it looks like remarks")
+        elif not _is_numeric(table, column) and distinct > min(MOST_CATEGORIES, len(cells) / 2):
+            notes.append(f"'{column}' is not an input: it holds {distinct} different texts")
+        else:
+            inputs.append(column)
+    return inputs
+
+
+def _labels_rows(table: Table, column: str, cells: list[str]) -> bool:
+    """By its name, unless it is a dimension such as an inner diameter called ID."""
+    values = table.frame[column]
+    if values.dtype.kind == "f" and (values.dropna() % 1).any():
+        return False
+    if column == "Name" and all(cell.startswith("DP ") for cell in cells):
+        return True
+    is_named = re.fullmatch(ROW_LABEL, column) or column.casefold() in {"design", "case", "sample"}
+    return bool(is_named) and column not in table.units and len(set(cells)) > len(cells) / 2
+
+
+def _is_numeric(table: Table, column: str) -> bool:
+    """Mostly numbers, so that a typing error is reported and does not turn them into categories."""
+    if table.frame[column].dtype.kind in "iuf":
+        return True
+    cells = [cell for cell in table.texts(column) if cell not in MISSING]
+    return 2 * sum(is_number(cell.split()[0]) for cell in cells) > len(cells)
+
+
+def _input(table: Table, column: str, unit: str) -> Sequence[str | None] | np.ndarray:
+    if _is_numeric(table, column):
+        return _numbers(table, column, unit)
+    cells = table.texts(column)
+    # "None" is a fair name for a category, so only an empty cell is a gap.
+    spellings = {cell.casefold(): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}
+    if len(spellings) > MOST_CATEGORIES:
+        raise WindtwinError(
+            f"{table.source}: column '{column}' holds {len(spellings)} different texts, but a "
+            f"category can have {MOST_CATEGORIES}; leave it out of the inputs"
+        )
+    return [spellings.get(cell.casefold()) for cell in cells]
+
+
+def _numbers(table: Table, column: str, unit: str) -> np.ndarray:
+    values = table.numbers(column, unit, allow_empty=True)
+    if len(huge := np.flatnonzero(abs(values) >= LARGEST)):
+        raise WindtwinError(
+            f"{table.place(huge[0])}: column '{column}' has {values[huge[0]]:g}, which looks like "
+            "the mark of a failed solve; empty the cell"
+        )
+    return values
+
+
+def _plain_names(table: Table, inputs: list[str], outputs: list[str]) -> dict[str, str]:
+    """Each column's name without its unit, so that `mass [kg]` is predicted as `mass`."""
+    columns = [*inputs, *outputs]
+    if len(table.frame) > MOST_ROWS or len(columns) > MOST_COLUMNS:
+        raise WindtwinError(
+            f"{table.source}: training takes up to {MOST_ROWS:,} rows and {MOST_COLUMNS} columns"
+        )
+    if twice := [column for column, count in Counter(columns).items() if count > 1]:
+        raise WindtwinError(f"'{twice[0]}' is named twice among the inputs and outputs")
+    bare = Counter(split_unit(column)[0].casefold() for column in table.frame.columns)
+    names = {c: n if bare[(n := split_unit(c)[0]).casefold()] == 1 else c for c in columns}
+    made = {f"{names[column]}_{end}" for column in outputs for end in ("low", "high")}
+    for column, name in names.items():
+        if name in {"in_range", "held_out", "mock"} or (column in outputs and name in made):
+            raise WindtwinError(f"{table.source}: windtwin uses the name '{name}'; rename it")
+    return names
+
+
+def _is_mock(table: Table) -> bool:
+    marks = np.zeros(len(table.frame), bool)
+    for column, words in (("mock", ["true", "1", "1.0"]), ("backend", ["mock"])):
+        if table.find(column):
+            marks |= np.isin(np.char.lower(table.texts(column)), words)
+    if marks.any() and not marks.all():
+        raise WindtwinError(
+            f"{table.place(int(marks.argmax()))}: is a mock result among real ones; delete it"
+        )
+    return bool(marks.any())

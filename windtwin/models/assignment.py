@@ -1,0 +1,70 @@
+"""What `train` is asked to learn, checked before any server starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from windtwin.common.errors import WindtwinError
+from windtwin.common.settings import explain
+from windtwin.data.results import read_results
+from windtwin.data.tables import Table
+from windtwin.models.card import Card
+from windtwin.models.fitting import distinct_designs
+from windtwin.models.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    card: Card
+    rows: pd.DataFrame
+    cheap: pd.DataFrame | None
+    notes: list[str]
+
+
+def assign(
+    name: str,
+    table: Table,
+    outputs: Sequence[str],
+    inputs: Sequence[str] = (),
+    cheap: Table | None = None,
+    other_results: Sequence[str] = (),
+    **settings: Any,
+) -> Assignment:
+    """A model of mock results is named `<name>-mock`. Settings that are None keep their default."""
+    results = read_results(table, outputs, inputs, other_results)
+    tables, notes = [results.rows], results.notes
+    if cheap is not None:
+        many = read_results(cheap, results.outputs, results.inputs, units=results.units)
+        if many.mock != results.mock:
+            raise WindtwinError("one table is mock and the other is not; the two never mix")
+        columns = many.rows.set_axis(results.rows.columns, axis=1)
+        if list(columns.dtypes) != list(results.rows.dtypes):
+            raise WindtwinError(f"{cheap.source}: an input is text in one table only")
+        tables, notes = [*tables, columns], notes + many.notes
+    if name.lower().endswith("-mock") and not results.mock:
+        raise WindtwinError(f"'{name}': names that end in -mock are kept for mock results")
+    card = Card.covering(
+        pd.concat(tables),
+        results.inputs,
+        results.outputs,
+        settings=model_settings(**settings),
+        units=results.units,
+        mock=results.mock,
+        provenance={"table": table.source} | ({"cheap_table": cheap.source} if cheap else {}),
+    )
+    designs = [distinct_designs(card, rows) for rows in tables]
+    if repeats := sum(map(len, tables)) - sum(map(len, designs)):
+        notes.append(f"Averaged {repeats} rows with others that have the same inputs")
+    label = f"{name.removesuffix('-mock')}-mock" if results.mock else name
+    return Assignment(label, card, results.rows, tables[1] if cheap else None, notes)
+
+
+def model_settings(**given: Any) -> ModelSettings:
+    try:
+        return ModelSettings(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise WindtwinError("\n".join(explain(error))) from None

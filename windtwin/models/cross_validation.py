@@ -1,0 +1,120 @@
+"""Every learner on the same folds, and the blend and margins that their errors call for."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from windtwin.common.arrays import Floats, Ints
+from windtwin.models.blend import choose_shares
+from windtwin.models.card import Card, Scores
+from windtwin.models.fit import Fit
+from windtwin.models.inputs import Region, encode
+from windtwin.models.intervals import Margins, Novelty
+from windtwin.models.learners import LEARNERS
+from windtwin.models.learners.base import Learner
+from windtwin.models.scaling import choose_scales
+from windtwin.models.scores import measures, reaches_zero, score
+from windtwin.models.surrogate import Record, Surrogate
+
+LEAVE_ONE_OUT_ROWS = 25
+Progress = Callable[[int], None]
+
+
+def cross_fit(
+    card: Card,
+    designs: pd.DataFrame,
+    progress: Progress = lambda done: None,
+    *,
+    base: Surrogate | None = None,
+    to_come: pd.DataFrame | None = None,
+) -> Fit:
+    """Fit and blend on distinct designs in random order, with scores by cross-validation.
+
+    `to_come` holds rows that the model will learn later. Only their signs are looked at.
+    """
+    raw, y = encode(card, designs), designs[card.outputs].to_numpy(float)
+    is_signed = reaches_zero(pd.concat([designs, to_come])[card.outputs].to_numpy(float))
+    folds = deal_folds(y, card.settings.folds)
+    subsets = np.array([folds != fold for fold in range(folds.max() + 2)])  # the last has all
+    candidates, answers, novelty = {}, {}, np.empty(len(y))
+    with one_thread():
+        model = _blank(card, raw, y, is_signed, base)
+        for done, name in enumerate(_suitable(card, *raw.shape), 1):
+            candidates[name], answers[name] = _try(model, LEARNERS[name], raw, y, subsets)
+            progress(done)
+        x = model.input_scale(raw)
+        for rows in subsets[:-1]:
+            novelty[~rows] = Novelty.fit(x[rows], model.novelty.rates)(x[~rows])
+
+    z, tolls = model.output_scale(y), [learner.toll for learner in candidates.values()]
+    chosen = choose_shares(np.array([*answers.values()]) - z, tolls)
+    shares = dict(zip(candidates, chosen, strict=True))
+    model.shares = {name: share for name, share in shares.items() if share.any()}
+    model.learners = {name: candidates[name] for name in model.shares}
+    blended = np.sum([np.where(s, s * answers[name], 0) for name, s in shares.items()], axis=0)
+    model.margins, model.record = Margins.fit(blended - z, novelty), Record(raw, blended - z)
+    predicted = pd.DataFrame(model.tabulate(blended, novelty))
+    results = {
+        "designs": len(y),
+        "held_out": 0,
+        # The intervals were sized on these very rows, so their coverage here would prove nothing.
+        "metrics": score(card.outputs, designs, predicted[card.outputs]),
+        "candidates": {n: _standing(model, y, answers[n], shares[n]) for n in candidates},
+    }
+    model.card = card.model_copy(update=results)
+    return Fit(model, model, designs, predicted, candidates)
+
+
+def one_thread() -> threadpool_limits:
+    """The matrices are too small to share out, and on one thread a seed repeats exactly."""
+    import scipy.linalg  # noqa: F401  (its own BLAS must be loaded to be limited)
+
+    return threadpool_limits(1, "blas")
+
+
+def deal_folds(y: Floats, count: int | None) -> Ints:
+    """Each row's fold. Rows are dealt out by their gaps, so no fold takes all of an output."""
+    rows, gaps = len(y), np.isnan(y)
+    count = count or (rows if rows <= LEAVE_ONE_OUT_ROWS else 5 if rows <= 300 else 3)
+    return np.argsort(np.lexsort(gaps.T[np.argsort(gaps.sum(axis=0))])) % count
+
+
+def _blank(
+    card: Card, raw: Floats, y: Floats, is_signed: np.ndarray, base: Surrogate | None
+) -> Surrogate:
+    """A surrogate with its scales and its region, and no learners yet."""
+    if base:
+        inputs, outputs, rates = base.input_scale, base.output_scale, base.novelty.rates
+    else:
+        inputs, outputs, rates = choose_scales(raw, y, is_signed)
+    region, unset = base.region if base else Region.fit(card, raw), np.empty(0)
+    parts = region, Novelty.fit(inputs(raw), rates), Margins(unset, unset), Record(raw, unset)
+    return Surrogate(card, inputs, outputs, *parts, learners={}, shares={}, base=base)
+
+
+def _suitable(card: Card, rows: int, features: int) -> list[str]:
+    named = list(dict.fromkeys(card.settings.learners))
+    return [name for name in named if LEARNERS[name].suits(rows, features)] or named
+
+
+def _try(
+    model: Surrogate, kind: type[Learner], raw: Floats, y: Floats, subsets: np.ndarray
+) -> tuple[Learner, Floats]:
+    """The learner on all rows, and its scaled answer for each row from the other folds."""
+    *by_fold, whole = kind.fit(model.lesson(kind, raw, y), subsets)
+    answers = model.offset(raw)
+    if model.base:  # it is too good at the designs that it has seen
+        answers += model.base.record.errors_at(raw)
+    for learner, rows in zip(by_fold, subsets, strict=False):
+        answers[~rows] += model.ask(learner, raw[~rows], np.arange(y.shape[1]))
+    return whole, answers
+
+
+def _standing(model: Surrogate, y: Floats, answers: Floats, shares: Floats) -> Scores:
+    values = model.output_scale.undo(answers)
+    return {
+        name: {"share": float(shares[k]), "cv_error": measures(y[:, k], values[:, k])["error"]}
+        for k, name in enumerate(model.card.outputs)
+    }

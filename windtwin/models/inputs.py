@@ -1,0 +1,108 @@
+"""From designs to a matrix of numbers, and whether they lie among the training designs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.arrays import Floats, Ints
+from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.tables import Table
+from windtwin.models.card import Card
+
+Columns = Mapping[str, Any] | pd.DataFrame
+
+
+def read_inputs(card: Card, table: Table) -> dict[str, Any]:
+    """A user's table as checked columns. Inputs that never varied may be left out."""
+    for name, value in card.fixed.items():
+        if table.find(name):
+            _check_fixed(table, name, value, card.units.get(name, ""))
+    columns: dict[str, Any] = {}
+    for name, spec in card.inputs.items():
+        if spec.is_constant and not table.find(name):
+            columns[name] = np.full(len(table.frame), [*spec.categories, spec.low][0])
+        elif spec.categories:
+            columns[name] = table.texts(name)
+        else:
+            columns[name] = table.numbers(name, card.units.get(name, ""))
+    return columns
+
+
+def encode(
+    card: Card, columns: Columns, place: Callable[[int], str] = lambda row: f"design {row + 1}"
+) -> Floats:
+    """(rows, features): numbers as they are, and a column of 0 and 1 for each category."""
+    features: list[Any] = []
+    for name, spec in card.inputs.items():
+        if not spec.categories:
+            features.append(np.asarray(columns[name], float))
+            continue
+        codes, given = pd.factorize(np.atleast_1d(np.asarray(columns[name], object)), False, False)
+        known = [category.casefold() for category in spec.categories]
+        for code, text in enumerate(map(str, given)):
+            if text.casefold() not in known:
+                raise WindtwinError(
+                    f"{place(int(np.argmax(codes == code)))}: unknown {name} '{text}'; "
+                    f"{suggest(text, spec.categories)}"
+                )
+        positions = np.array([known.index(str(text).casefold()) for text in given], int)[codes]
+        features += [positions == position for position in range(len(known))]
+    return np.column_stack(np.broadcast_arrays(*features)).astype(float, copy=False)
+
+
+def positions(raw: Floats, among: Floats) -> Ints:
+    """Where each design is among the others, or -1. Round-off from a file does not hide it."""
+    known = {row.tobytes(): at for at, row in enumerate(among.astype(np.float32))}
+    return np.array([known.get(row.tobytes(), -1) for row in raw.astype(np.float32)], int)
+
+
+@dataclass(frozen=True)
+class Region:
+    """Each input's range, cut down to a generous ellipsoid round the training rows.
+
+    The ellipsoid catches designs that break a tie between inputs, such as a long thin part
+    where all long ones were thick. It clears the corners of a box that is evenly filled.
+    """
+
+    low: Floats
+    high: Floats
+    centre: Floats
+    whiten: Floats  # takes the ellipsoid to the unit ball
+
+    @classmethod
+    def fit(cls, card: Card, raw: Floats) -> Self:
+        ends = [
+            pair
+            for spec in card.inputs.values()
+            for pair in [(0.0, 1.0)] * len(spec.categories) or [(spec.low, spec.high)]
+        ]
+        low, high = np.array(ends).T
+        slack = 1e-9 * np.maximum(abs(low), abs(high))
+        centre, span = raw.mean(axis=0), np.where(high > low, high - low, np.inf)
+        unit = (raw - centre) / span
+        variances, axes = np.linalg.eigh(unit.T @ unit / len(raw))
+        whiten = axes / np.sqrt(variances + 1e-4)
+        reach = max(3 * len(low), np.square(unit @ whiten).sum(axis=1).max())
+        return cls(low - slack, high + slack, centre, whiten / span[:, None] / np.sqrt(2 * reach))
+
+    def holds(self, raw: Floats) -> np.ndarray:
+        in_box = ((raw >= self.low) & (raw <= self.high)).all(axis=1)
+        offsets = raw.clip(self.low, self.high) - self.centre
+        return in_box & (np.square(offsets @ self.whiten).sum(axis=1) <= 1)
+
+
+def _check_fixed(table: Table, name: str, value: float | str, unit: str) -> None:
+    if isinstance(value, str):
+        given = np.array(table.texts(name), str)
+        same = np.char.lower(given) == value.lower()
+    else:
+        same = np.isclose(given := table.numbers(name, unit), value)
+    if not same.all():
+        row = int(same.argmin())
+        raise WindtwinError(
+            f"{table.place(row)}: {name} is {given[row]}, but the model only knows "
+            f"{name} = {value}; run a study that samples it"
+        )
