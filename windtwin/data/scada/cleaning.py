@@ -35,31 +35,31 @@ def find_step(times: list[pd.Series]) -> pd.Timedelta:
 
 def regular(rows: pd.DataFrame, step: pd.Timedelta, turbine: str, tally: Tally) -> pd.DataFrame:
     """One row for each step that has readings, indexed by time. Clashing values are masked."""
-    times = pd.DatetimeIndex(rows.time)
-    rows = rows.drop(columns="time")
+    times, rows = rows.time, rows.drop(columns="time")
     tally[WHOLE_ROW, "local time that daylight saving leaves in doubt"] += int(times.isna().sum())
     # Loggers stamp a few seconds late, and not all count their steps from the full hour.
-    offsets = (times - times.floor(step)).round(step / 10) % step
-    phase = offsets.to_series().mode().iloc[0]
-    snapped = (times - phase).round(step) + phase
-    on_step = abs(times - snapped) <= step / 4
+    offsets = (times - times.dt.floor(step)).dt.round(step / 10) % step
+    phase = offsets.mode().iloc[0]
+    snapped = (times - phase).dt.round(step) + phase
+    on_step = (times - snapped).abs() <= step / 4
     tally[WHOLE_ROW, "between steps"] += (astray := int((~on_step & times.notna()).sum()))
     if astray > MOST_MISFITS * len(rows):
         raise WindtwinError(
             f"{turbine}: {astray} of {len(rows)} readings fall between steps of {spoken(step)}; "
             "export all files at one regular step"
         )
-    rows = rows.set_axis(snapped.rename("time"))[on_step].sort_index(kind="stable")
+    rows = rows.set_index(snapped).loc[on_step.to_numpy()].sort_index(kind="stable")
     repeated = rows.index.duplicated(keep=False)
     if not repeated.any():
         return rows
     twins = rows[repeated].groupby("time")
-    clash = ~np.isclose(lowest := twins.min(), twins.max(), rtol=1e-4, equal_nan=True)
+    lowest = twins.min()
+    clash = ~np.isclose(lowest.to_numpy(), twins.max().to_numpy(), rtol=1e-4, equal_nan=True)
     clashing = int(clash.any(axis=1).sum())
     if clashing > max(MOST_MISFITS * rows.index.nunique(), 12):
         raise WindtwinError(
             f"{turbine}: {clashing} times have two different readings, the first at "
-            f"{lowest.index[clash.any(axis=1)][0]:%Y-%m-%d %H:%M} UTC; if the rows are of "
+            f"{lowest.index[int(clash.any(axis=1).argmax())]:%Y-%m-%d %H:%M} UTC; if the rows are of "
             "several turbines, name their column with --turbine"
         )
     tally[WHOLE_ROW, "duplicate"] += int(repeated.sum()) - len(lowest)
@@ -97,7 +97,7 @@ def _spike(values: pd.Series, role: str) -> pd.Series:
 def _frozen(values: pd.Series, role: str) -> pd.Series:
     runs = (values != values.ffill().shift()).mask(values.isna(), False).cumsum()
     times = values.index.to_series()
-    hours = (times - times.groupby(runs).transform("first")) / pd.Timedelta("1h")
+    hours = (times - times.groupby(runs).transform("first")).dt.total_seconds() / 3600
     whole = values % 1 == 0
     stuck = (hours >= FROZEN_HOURS[role] * (1 + 3 * whole)) & (runs.groupby(runs).cumcount() >= 5)
     # A turbine at rest or at its set point does hold its power and speed.

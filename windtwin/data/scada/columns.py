@@ -93,7 +93,9 @@ def means_of_extremes(names: list[str]) -> dict[str, str]:
 
 def turbine_names(table: Table, columns: Columns, path: PurePath) -> list[str] | str:
     """Each row's turbine, or the whole file's: from an option, a title line or the file's name."""
-    matches = [columns.turbine] if columns.turbine else named_like("turbine", list(table.frame))
+    matches = (
+        [columns.turbine] if columns.turbine else named_like("turbine", list(table.frame.columns))
+    )
     if len(matches) > 1:
         raise WindtwinError(
             f"{table.source}: the turbine could be in {' or '.join(matches)}; "

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
@@ -11,7 +12,7 @@ import pandas as pd
 
 from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import fingerprint
-from windtwin.data.parquet import read_or_set_aside, read_parquet, write_parquet
+from windtwin.data.parquet import read_parquet, write_parquet
 from windtwin.data.scada.columns import Columns, named_like, turbine_names
 from windtwin.data.scada.times import read_times
 from windtwin.data.tables import Table, read_table
@@ -26,19 +27,20 @@ KEYS = ["turbine", "time"]
 class Export:
     rows: pd.DataFrame  # turbine, time, then float32 signals
     facts: dict[str, Any]  # roles, date_order, utc_assumed, and unreadable cells by column
-    is_new: bool = True
 
 
-def list_files(given: Sequence[str | Path], skip: Path | None = None) -> list[Path]:
-    """The files named, and the tables anywhere in the folders named, other than `skip`."""
+def list_files(given: Sequence[str | Path], out: str | Path | None = None) -> list[Path]:
+    """The files named, and the tables anywhere in the folders named, none of which may be `out`."""
     files = []
     for path in (Path(name).expanduser().resolve() for name in given):
         if not path.exists():
             raise WindtwinError(f"{path}: no such file or folder")
+        if out is not None and Path(out).resolve().is_relative_to(path):
+            raise WindtwinError(f"{out} is among the readings; write the results somewhere else")
         inside = [
             file
             for file in sorted(path.rglob("*"))
-            if file.is_file() and file.suffix.lower() in SUFFIXES and file != skip
+            if file.is_file() and file.suffix.lower() in SUFFIXES
             if not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
         ]
         if path.is_dir() and not inside:
@@ -55,11 +57,14 @@ def open_export(path: Path, columns: Columns, cache: Path | None = None) -> Expo
         return parse_export(read_table(path), columns, path)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    kept = cache / f"{fingerprint(READER_VERSION, digest, path.parts[-2:], columns)}.parquet"
-    if read_or_set_aside(kept) is not None:
-        return Export(*read_parquet(kept), is_new=False)
+    # Named after the file, not its bytes, so that one that grows leaves no old copies behind.
+    kept = cache / f"{fingerprint(READER_VERSION, path.parts[-3:], columns)}.parquet"
+    with suppress(OSError, ValueError):  # missing or damaged, and made again below
+        rows, facts = read_parquet(kept)
+        if facts.get("sha256") == digest:
+            return Export(rows, facts)
     export = parse_export(read_table(path), columns, path)
-    write_parquet(export.rows, kept, export.facts)
+    write_parquet(export.rows, kept, export.facts | {"sha256": digest})
     return export
 
 
@@ -67,9 +72,14 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     roles = {role: _required(table, role, name) for role, name in columns.roles.items()}
     turbines = pd.Series(turbine_names(table, columns, path), table.frame.index, dtype="str")
     times, date_order, utc_assumed = read_times(table, columns, turbines)
-    labels = {columns.turbine, columns.time, *named_like("turbine", list(table.frame)), *KEYS}
+    labels = {
+        columns.turbine,
+        columns.time,
+        *named_like("turbine", list(table.frame.columns)),
+        *KEYS,
+    }
     signals, unreadable = {}, {}
-    for name in (name for name in table.frame if name not in labels):
+    for name in (name for name in table.frame.columns if name not in labels):
         values, faults = _numbers(table, name)
         if faults > np.isfinite(values).sum():
             if name in roles.values():

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,6 +18,13 @@ from windtwin.data.tables import Table
 SYNTHETIC = "SYNTHETIC"  # begins the name of each generated turbine
 
 
+class Needs(NamedTuple):
+    """What a trained model asks of further readings."""
+
+    step: pd.Timedelta
+    signals: list[str]
+
+
 @dataclass(frozen=True)
 class Fleet:
     turbines: dict[str, pd.DataFrame]  # float32 signals, indexed by UTC time
@@ -24,7 +32,6 @@ class Fleet:
     step: pd.Timedelta
     masked: list[dict] = field(default_factory=list)  # turbine, column, cause, count
     notes: list[str] = field(default_factory=list)
-    new_files: int = 0
 
     @property
     def is_synthetic(self) -> bool:
@@ -49,18 +56,16 @@ def read_fleet(
     files: Sequence[Path],
     columns: Columns,
     *,
-    like: tuple[pd.Timedelta, list[str]] | None = None,
+    needs: Needs | None = None,
     cache: Path | None = None,
     show: Callable[[int], None] = lambda done: None,
 ) -> Fleet:
-    """Import exports one at a time. `like` is the step and the signals that a model needs."""
-    return _gather(_exports(files, columns, cache, show), columns, like)
+    """Import exports one at a time."""
+    return _gather(_exports(files, columns, cache, show), columns, needs)
 
 
-def fleet_from_frame(
-    frame: pd.DataFrame, columns: Columns, like: tuple[pd.Timedelta, list[str]] | None = None
-) -> Fleet:
-    return _gather([parse_export(Table(frame), columns, PurePath("turbine"))], columns, like)
+def fleet_from_frame(frame: pd.DataFrame, columns: Columns, needs: Needs | None = None) -> Fleet:
+    return _gather([parse_export(Table(frame), columns, PurePath("turbine"))], columns, needs)
 
 
 def _exports(
@@ -83,30 +88,28 @@ def _exports(
     show(len(files))
 
 
-def _gather(
-    exports: Iterable[Export], columns: Columns, like: tuple[pd.Timedelta, list[str]] | None
-) -> Fleet:
+def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) -> Fleet:
     pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    facts, new_files = [], 0
+    facts: list[dict] = []
     unreadable: Counter[str] = Counter()
     for export in exports:
         # A model keeps its own spelling of the columns, and training takes the first file's.
-        if not like and not facts:
+        if not needs and not facts:
             columns = columns.model_copy(update=export.facts["roles"])
         spelling = {own: columns.roles[role] for role, own in export.facts["roles"].items()}
         rows = export.rows.rename(columns=spelling)
-        if like:
-            rows = rows.filter(["turbine", "time", *like[1]])
+        if needs:
+            rows = rows.filter(["turbine", "time", *needs.signals])
         for name, own in rows.groupby("turbine"):
             pieces[str(name)].append(own.drop(columns="turbine"))
         facts.append(export.facts)
         unreadable.update(export.facts["unreadable"])
-        new_files += export.is_new
 
     names = list(dict.fromkeys(n for own in pieces.values() for p in own for n in p.columns[1:]))
     times = [pd.concat([piece.time for piece in own]) for own in pieces.values()]
-    if like:
-        step, notes = _check_like(times, names, *like), []
+    notes: list[str] = []
+    if needs:
+        step = _check_needs(times, names, *needs)
     else:
         step, (columns, notes) = find_step(times), with_drivers(columns, names)
     if len(orders := {fact["date_order"] for fact in facts} - {None}) == 1:
@@ -132,10 +135,10 @@ def _gather(
         )
     fields = ("turbine", "column", "cause", "count")
     report = [dict(zip(fields, row, strict=True)) for row in removed]
-    return Fleet(turbines, columns, step, report, notes, new_files)
+    return Fleet(turbines, columns, step, report, notes)
 
 
-def _check_like(
+def _check_needs(
     times: list[pd.Series], names: list[str], step: pd.Timedelta, signals: list[str]
 ) -> pd.Timedelta:
     if absent := [name for name in signals if name not in names]:

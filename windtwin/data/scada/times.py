@@ -61,8 +61,10 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
     frame = table.frame
     if named and not table.find(named):
         table.texts(named)  # raises, with a suggestion
-    found = [table.find(named) or named] if named else [n for n in frame if _is_dates(frame[n])]
-    found = found or [name for name in frame if re.fullmatch(_TIME_NAME, name)]
+    found = (
+        [table.find(named) or named] if named else [n for n in frame.columns if _is_dates(frame[n])]
+    )
+    found = found or [name for name in frame.columns if re.fullmatch(_TIME_NAME, name)]
     if len(found) != 1:
         doubt = f"the time could be in {' or '.join(found)}" if found else "no column holds dates"
         raise WindtwinError(f"{table.source}: {doubt}; name the column with --time")

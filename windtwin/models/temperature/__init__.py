@@ -1,0 +1,1 @@
+"""Gearbox temperature: forecasts, what-if answers, and alarms on sustained excess."""

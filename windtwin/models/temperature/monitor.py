@@ -1,0 +1,149 @@
+"""Monitoring from run to run: the readings seen so far, the alarms raised, the repairs made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from windtwin.common.errors import WindtwinError, suggest
+from windtwin.common.files import atomic
+from windtwin.common.settings import fingerprint
+from windtwin.data.parquet import read_or_set_aside, write_parquet
+from windtwin.data.scada.fleet import Fleet
+from windtwin.models.temperature.alarms import episodes, judge
+from windtwin.models.temperature.expected import MEMORY
+from windtwin.models.temperature.model import TemperatureModel
+
+STALE = pd.Timedelta("7D")  # behind the fleet's last reading, after which an excess is old news
+
+
+class Log(BaseModel):
+    format_version: int = 1
+    baselines: dict[str, list[datetime]] = {}  # by turbine
+    alarms: dict[str, list[tuple[datetime, datetime]]] = {}  # the spans already announced
+
+
+@dataclass(frozen=True)
+class Findings:
+    rows: pd.DataFrame  # one for each reading given
+    ranking: list[dict[str, Any]]  # the turbines, hottest first
+    alarms: list[dict[str, Any]]
+    new_rows: int
+    notes: list[str]
+
+
+class Monitor:
+    """The caller holds the model's lock. Nothing counts as announced until `commit`."""
+
+    def __init__(self, model: TemperatureModel, model_id: str, folder: Path) -> None:
+        model.card.require_load()
+        self.model, self.model_id = model, model_id
+        self.folder = folder / fingerprint(model.card.columns.target, model.card.step_seconds)
+        self.log_file = self.folder / "log.json"
+        try:
+            text = self.log_file.read_bytes() if self.log_file.exists() else "{}"
+            self.log = Log.model_validate_json(text)
+        except ValidationError:
+            raise WindtwinError(
+                f"{self.log_file} is damaged; delete it, and give each --baseline again"
+            ) from None
+
+    def check(self, fleet: Fleet, baselines: Mapping[str, datetime | None]) -> Findings:
+        """Judge the fleet, with earlier runs' readings as history. A baseline of None forgets."""
+        for turbine, since in baselines.items():
+            if turbine not in fleet.turbines:
+                hint = suggest(turbine, fleet.turbines)
+                raise WindtwinError(f"--baseline: the files hold no turbine '{turbine}'; {hint}")
+            known = self.log.baselines.get(turbine, [])
+            self.log.baselines[turbine] = sorted({*known, since}) if since else []
+        card, latest = self.model.card, max(rows.index[-1] for rows in fleet.turbines.values())
+        tables, ranking, alarms, notes, new_rows = [], [], [], [], 0
+        for turbine, given in fleet.turbines.items():
+            history, added = self._remember(turbine, given)
+            history = history.loc[
+                : given.index[-1], ["measured", "expected", "running", "in_range"]
+            ]
+            threshold, repairs = card.threshold(turbine), self.log.baselines.get(turbine, [])
+            judged = judge(history, threshold, card.step, repairs)
+            alarms += [
+                {"turbine": turbine, **alarm, "new": self._announce(turbine, alarm)}
+                | {end: alarm[end].isoformat() for end in ("start", "end")}
+                for alarm in episodes(judged)
+                if alarm["end"] >= given.index[0]
+            ]
+            ranking.append(
+                {"turbine": turbine, **_standing(judged, latest), "threshold": threshold}
+            )
+            tables.append(judged.loc[given.index[0] :].reset_index().assign(turbine=turbine))
+            new_rows += added
+            if turbine not in card.turbines and not repairs:
+                notes.append(
+                    f"{turbine} was not in training and is compared with the fleet's normal; "
+                    f"--baseline {turbine}=DATE learns its own."
+                )
+            if (outside := 1 - judged.in_range.loc[given.index[-1] - STALE :].mean()) > 0.2:
+                notes.append(
+                    f"{turbine}: {outside:.0%} of the last week's load or ambient lies outside "
+                    "what training saw, so its excess is less sure; train on more seasons."
+                )
+        first = ["turbine", "time", "measured", "expected", "alarm", "excess"]
+        rows = pd.concat(tables, ignore_index=True)
+        ranking.sort(key=lambda own: np.inf if own["excess"] is None else -own["excess"])
+        return Findings(rows[[*first, *rows.columns.drop(first)]], ranking, alarms, new_rows, notes)
+
+    def commit(self) -> None:
+        with atomic(self.log_file) as scratch:
+            scratch.write_text(self.log.model_dump_json(indent=1), encoding="utf-8")
+
+    def _remember(self, turbine: str, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+        """The turbine's history, in which `given` replaces its own span, and how much is new.
+
+        Expected temperatures are worked out again only from the first reading that differs.
+        """
+        roles = self.model.card.columns.roles
+        given = given[list(roles.values())].set_axis(list(roles), axis=1)
+        file = self.folder / f"{fingerprint(turbine)}.parquet"
+        stored = read_or_set_aside(file)
+        stored = given.iloc[:0].assign(model="") if stored is None else stored.set_index("time")
+        seen = stored.reindex(columns=given.columns).astype("float32")
+        elsewhere = (seen.index < given.index[0]) | (seen.index > given.index[-1])
+        readings = pd.concat([seen[elsewhere], given]).sort_index()
+        both = pd.concat([seen[stored.model == self.model_id], readings]).reset_index()
+        changed = both.time[~both.duplicated(keep=False)]
+        if changed.empty:
+            return stored, 0
+        recent = readings.loc[changed.min() - MEMORY :]
+        fresh = recent.join(self.model.expect(turbine, recent.rename(columns=roles)))
+        history = fresh.loc[changed.min() :].assign(model=self.model_id)
+        if len(kept := stored[stored.index < changed.min()]):
+            history = pd.concat([kept, history])
+        write_parquet(history.reset_index(), file, {"turbine": turbine, "columns": roles})
+        return history, int(given.index.isin(changed).sum())
+
+    def _announce(self, turbine: str, alarm: dict[str, Any]) -> bool:
+        """Record an alarm, and say whether it overlaps none that was recorded before."""
+        spans = self.log.alarms.get(turbine, [])
+        met = [span for span in spans if span[0] <= alarm["end"] and alarm["start"] <= span[1]]
+        ends = [alarm["start"], alarm["end"], *(end for span in met for end in span)]
+        self.log.alarms[turbine] = [*(s for s in spans if s not in met), (min(ends), max(ends))]
+        return not met
+
+
+def _standing(judged: pd.DataFrame, latest: pd.Timestamp) -> dict[str, Any]:
+    """A turbine that cannot be judged must never pass for a healthy one."""
+    last = judged.iloc[-1]
+    counted = judged.index[judged.running & (judged.measured - judged.expected).notna()]
+    if last.alarm or last.learning:
+        status = "alarm" if last.alarm else "learning"
+    else:
+        status = "unknown" if pd.isna(last.excess) or counted[-1] < latest - STALE else "ok"
+    return {
+        "status": status,
+        "excess": None if pd.isna(last.excess) else float(last.excess),
+        "as_of": counted[-1].isoformat() if len(counted) else None,
+    }

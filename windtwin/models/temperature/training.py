@@ -1,0 +1,96 @@
+"""From a fleet's readings to a temperature model. Nothing here sees the held-out period."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from windtwin.common.errors import WindtwinError
+from windtwin.data.scada.fleet import Fleet
+from windtwin.models.temperature.alarms import threshold_for
+from windtwin.models.temperature.card import TemperatureCard, Training
+from windtwin.models.temperature.expected import Drivers, fit_expectation
+from windtwin.models.temperature.forecaster import fit_forecaster
+from windtwin.models.temperature.model import TemperatureModel, compared
+from windtwin.models.temperature.published import COMPARISONS, HYBRID, WINDOW
+from windtwin.models.temperature.published.training import Published, examples_of, fit_published
+from windtwin.models.temperature.track import Period, Track, tracks_of
+from windtwin.models.temperature.what_if import Carryover
+
+LEAST_EXAMPLES = {Period.TRAINING: 200, Period.VALIDATION: 40, Period.HELD_OUT: 10}
+
+
+def stages(training: Training) -> int:
+    return 2 + len(training.horizons) + len(COMPARISONS) * training.compare
+
+
+def fit_model(
+    fleet: Fleet, training: Training, show: Callable[[int], None] = lambda done: None
+) -> tuple[TemperatureModel, list[Published]]:
+    """The model, and the published networks that it is to be compared with, the hybrid first."""
+    tracks, done = tracks_of(fleet, training.held_out), count(1)
+    _require_enough(tracks, max(training.horizons[-1], WINDOW))
+    examples, published = examples_of(tracks, [Period.TRAINING], training.horizons), []
+    for name in (HYBRID, *COMPARISONS * training.compare):
+        published.append(fit_published(name, examples, training.horizons))
+        show(next(done))
+    hybrid = [
+        published[0].predict(t.windows(WINDOW)[t.period == Period.VALIDATION]) for t in tracks
+    ]
+    named, forecasters = list(fleet.columns.roles.values()), []
+    for at, horizon in enumerate(training.horizons):
+        forecasters.append(fit_forecaster(tracks, named, horizon, [own[:, at] for own in hybrid]))
+        show(next(done))
+    thresholds, monitoring = _fit_monitoring(tracks, fleet.columns.drivers)
+    show(next(done))
+    card = TemperatureCard(
+        columns=fleet.columns,
+        training=training,
+        step_seconds=fleet.step.total_seconds(),
+        signals=sorted({*named, *(n for own in forecasters for n in own.features.columns)}),
+        turbines={t.turbine: t.rows.index[max(t.held_out_from - 1, 0)] for t in tracks},
+        synthetic=fleet.is_synthetic,
+        thresholds=thresholds,
+    )
+    blended = published[0] if any(HYBRID in own.weights for own in forecasters) else None
+    model = TemperatureModel(card=card, forecasters=forecasters, hybrid=blended, **monitoring)
+    return model, published
+
+
+def _fit_monitoring(
+    tracks: list[Track], columns: dict[str, str]
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """Thresholds and the carryover come from a first fit's errors on the validation period."""
+    columns = {
+        role: name
+        for role, name in columns.items()
+        if any(track.rows[name][track.period == Period.TRAINING].std() > 0 for track in tracks)
+    }
+    if not {"power", "speed"} & set(columns):
+        return {}, {}
+    drivers = Drivers.fit(tracks, columns)
+    if (first := fit_expectation(tracks, drivers, Period.TRAINING)) is None:
+        return {}, {}
+    thresholds, expected = {}, []
+    for track in tracks:
+        rows = compared(first, track.turbine, track.rows, track.target, track.step)
+        expected.append(rows.expected.to_numpy())
+        rows = rows[rows.running & (track.period == Period.VALIDATION)]
+        if threshold := threshold_for((rows.measured - rows.expected).dropna(), track.step):
+            thresholds[track.turbine] = threshold
+    if not thresholds or (carryover := Carryover.fit(tracks, expected)) is None:
+        return {}, {}
+    final = fit_expectation(tracks, drivers, Period.VALIDATION)
+    return thresholds, {"expectation": final, "carryover": carryover}
+
+
+def _require_enough(tracks: list[Track], horizon: int) -> None:
+    periods = np.concatenate([t.period[np.isfinite(t.change(horizon))] for t in tracks])
+    for period, least in LEAST_EXAMPLES.items():
+        if (found := int((periods == period).sum())) < least:
+            raise WindtwinError(
+                f"too few readings: the {period.name.lower().replace('_', '-')} period has "
+                f"{found} that are followed by {horizon} more without a gap, and needs {least}; "
+                "add data, or shorten --horizons"
+            )

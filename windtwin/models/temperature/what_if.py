@@ -1,0 +1,123 @@
+"""The temperature under a given future load and ambient.
+
+T(t + h) = E(t + h) + c(h) . [r, mean of r over 6 steps, over 72 steps, E(t + h) - E(t)],
+where E is the expected temperature and r = T - E at the last reading t. The coefficients and the
+interval are fitted on the validation period at a few horizons, and interpolated between them.
+"""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.arrays import Floats
+from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.scada.columns import Columns
+from windtwin.data.scada.times import read_times
+from windtwin.data.tables import Table
+from windtwin.models.temperature.expected import Drivers
+from windtwin.models.temperature.forecaster import QUANTILES
+from windtwin.models.temperature.question import MOST_STEPS
+from windtwin.models.temperature.stored import Array, Stored
+from windtwin.models.temperature.track import Period, Track
+
+KNOTS = (1, 2, 3, 6, 12, 18, 36, 72, 144)
+
+
+class Carryover(Stored, frozen=True):
+    """How much of today's departure from the expected temperature remains at each horizon."""
+
+    knots: list[int]
+    table: Array  # (knots, 6): four coefficients, then the interval's two ends
+
+    @classmethod
+    def fit(cls, tracks: list[Track], expected: list[Floats]) -> Self | None:
+        fitted = {}
+        for horizon in KNOTS:
+            rows = np.concatenate(
+                [
+                    np.column_stack([*known_load(track, own, horizon)])[
+                        track.period == Period.VALIDATION
+                    ]
+                    for track, own in zip(tracks, expected, strict=True)
+                ]
+            )
+            rows = rows[np.isfinite(rows).all(1)]
+            if len(rows) >= max(50, 3 * horizon):
+                x, y = rows[:, :-1], rows[:, -1]
+                weights = np.linalg.solve(x.T @ x + 0.01 * len(x) * np.eye(4), x.T @ y)
+                fitted[horizon] = [*weights, *np.quantile(y - x @ weights, QUANTILES)]
+        return cls(knots=list(fitted), table=np.array(list(fitted.values()))) if fitted else None
+
+    def __call__(self, terms: Floats, horizons: np.ndarray) -> Floats:
+        """What to add to E(t + h) for the forecast and its low and high ends: (rows, 3)."""
+        at = np.column_stack([np.interp(horizons, self.knots, own) for own in self.table.T])
+        return (terms * at[:, :4]).sum(1)[:, None] + np.column_stack([0 * horizons, at[:, 4:]])
+
+
+def departures(track: Track, expected: Floats) -> Floats:
+    """The first three terms: (rows, 3)."""
+    residual = track.values - expected
+    return np.column_stack([residual, track.smoothed(residual, 6), track.smoothed(residual, 72)])
+
+
+def known_load(track: Track, expected: Floats, horizon: int) -> tuple[Floats, Floats]:
+    """The four terms and what they should predict, taking the load that came as the plan."""
+    later = track.ahead(expected, horizon)
+    terms = np.column_stack([departures(track, expected), later - expected])
+    return terms, track.ahead(track.values, horizon) - later
+
+
+def planned_rows(
+    plan: Table, drivers: Drivers, columns: Columns, track: Track, steps: int | None
+) -> pd.DataFrame:
+    """The drivers at each step after the track's last reading.
+
+    A plan's rows are consecutive steps, or hold from their `time` on; its last row holds to the
+    end. A driver that it leaves out stays as it is, except that speed follows power.
+    """
+    given = {
+        name: plan.numbers(found)
+        for role, name in drivers.columns.items()
+        if (found := plan.find(role) or plan.find(name))
+    }
+    time = plan.find(columns.time or "time")
+    for name in plan.frame.columns:
+        known = [*drivers.columns, *drivers.columns.values()]
+        if name != time and name not in map(plan.find, known):
+            hint = suggest(name, [*drivers.columns, "time"])
+            raise WindtwinError(f"{plan.source}: the model takes no '{name}'; {hint}")
+    if not given or plan.frame.empty:
+        raise WindtwinError(f"{plan.source}: give a value of {' or '.join(drivers.columns)}")
+    now = track.rows.index[-1]
+    starts = pd.date_range(now + track.step, periods=len(plan.frame), freq=track.step)
+    if time:
+        timed = columns.model_copy(update={"time": time})
+        starts = pd.DatetimeIndex(read_times(plan, timed, pd.Series("", plan.frame.index))[0])
+        if not (starts.is_monotonic_increasing and starts.is_unique and starts[-1] > now):
+            raise WindtwinError(
+                f"{plan.source}: times must rise, and go past the last reading of "
+                f"{track.turbine} at {now:%Y-%m-%d %H:%M} UTC"
+            )
+    count = max(steps or 0, -((now - starts[-1]) // track.step))
+    if count > MOST_STEPS:
+        raise WindtwinError(f"{plan.source}: reaches {count} steps ahead; at most {MOST_STEPS}")
+    times = pd.date_range(now + track.step, periods=count, freq=track.step)
+    future = pd.DataFrame(given, starts).reindex(times, method="ffill")
+    held = track.rows[list(drivers.columns.values())].iloc[-1].astype(float)
+    if drivers.columns.get("power") in given and "speed" in drivers.columns:
+        held[drivers.columns["speed"]] = np.nan
+    return future.reindex(columns=held.index).fillna(held)
+
+
+def crossings(forecasts: pd.DataFrame, limit: float) -> list[dict]:
+    """When each turbine's forecast first reaches the limit, and when its interval does."""
+
+    def first(own: pd.DataFrame, column: str) -> str | None:
+        times = own.time[own[column] >= limit]
+        return times.min().isoformat() if len(times) else None
+
+    return [
+        {"turbine": name, "likely": first(own, "forecast"), "earliest": first(own, "high")}
+        for name, own in forecasts.groupby("turbine")
+    ]
