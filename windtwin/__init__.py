@@ -4,7 +4,7 @@ from windtwin.api.doctor import doctor
 from windtwin.api.materials import fit_material
 from windtwin.api.mounts import init, sample, solve
 from windtwin.api.service import serve
-from windtwin.api.studies import calibrate, run
+from windtwin.api.studies import calibrate, optimize, run
 from windtwin.api.surrogates import predict
 from windtwin.common.errors import WindtwinError
 
@@ -14,6 +14,7 @@ __all__ = [
     "doctor",
     "fit_material",
     "init",
+    "optimize",
     "predict",
     "run",
     "sample",

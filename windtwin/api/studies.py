@@ -1,6 +1,6 @@
 """Verbs on a study that run as tracked flows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,15 @@ def run(
     from windtwin.examples import find_study
     from windtwin.flows.launch import launch
     from windtwin.study import load_study
+    from windtwin.study.earlier_results import earlier_results
 
     gates = list(waive) or None
     changes = {"sampling.count": count, "solver.backend": backend, "gates.waive": gates}
     plan = load_study(study, changes)  # a mistake is refused before any server starts
     plan.require_sampled()
     plan.solver.require_backend()
+    plan.finest.solver.require_backend()
+    earlier_results(plan)
     return launch(
         "windtwin.flows.study:run_study",
         Workspace.at(workspace),
@@ -63,3 +66,68 @@ def calibrate(
         backend=backend,
         out=out and str(Path(out).resolve()),
     )
+
+
+def optimize(
+    study: str | Path,
+    *,
+    require: Sequence[str] | Mapping[str, tuple[float | None, float | None]] = (),
+    minimize: str | Sequence[str] = (),
+    maximize: str | Sequence[str] = (),
+    set: Sequence[str] | Mapping[str, Any] = (),
+    compounds: Sequence[str] = (),
+    scatter: Mapping[str, Any] | None = None,
+    pass_share: float | None = None,
+    max_solves: int | None = None,
+    backend: str | None = None,
+    waive: Sequence[str] = (),
+    out: str | Path | None = None,
+    workspace: str | Path | None = None,
+) -> dict[str, Any]:
+    """Solved designs that meet a specification, as the DataFrame `designs` among the results.
+
+    Windows are text such as "length=60:90", or pairs by name with None for an open end. If
+    `feasible` is false, `designs` holds the nearest design and `conflict` what stands in the way.
+    """
+    import pandas as pd
+
+    from windtwin.api.tables import check_out, deliver
+    from windtwin.common.workspace import Workspace
+    from windtwin.examples import find_study
+    from windtwin.flows.launch import launch
+    from windtwin.study.search import load_search
+
+    check_out(out)
+    lists = {
+        "require": require,
+        "minimize": minimize,
+        "maximize": maximize,
+        "set": set,
+        "compounds": compounds,
+    }
+    asked: dict[str, Any] = {key: _texts(given) or None for key, given in lists.items()}
+    asked |= {"scatter": scatter or None, "pass_share": pass_share, "max_solves": max_solves}
+    plan, _, _ = load_search(study, asked, backend, list(waive) or None)
+    plan.finest.solver.require_backend()
+    done = launch(
+        "windtwin.flows.optimize:optimize_design",
+        Workspace.at(workspace),
+        study=str(find_study(study)),
+        backend=backend,
+        waive=list(waive) or None,
+        **asked,
+    )
+    marks = {"meets_specification": done["feasible"]} | ({"mock": True} if done["mock"] else {})
+    designs = pd.DataFrame(done["designs"])
+    deliver(designs.assign(**marks), out)
+    return done | {"designs": designs}
+
+
+def _texts(given: str | Sequence[str] | Mapping[str, Any]) -> list[str]:
+    if not isinstance(given, Mapping):
+        return [given] if isinstance(given, str) else list(given)
+    ends = {name: v if isinstance(v, tuple | list) else [v] for name, v in given.items()}
+    return [
+        f"{name}=" + ":".join("" if end is None else str(end) for end in v)
+        for name, v in ends.items()
+    ]

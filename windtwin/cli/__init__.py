@@ -2,7 +2,16 @@
 
 import sys
 
-from windtwin.cli import doctor, materials, mounts, service, studies, surrogates, temperature  # noqa: F401  (each adds its commands)
+from windtwin.cli import (  # noqa: F401  (each adds its commands)
+    doctor,
+    materials,
+    mounts,
+    optimize,
+    service,
+    studies,
+    surrogates,
+    temperature,
+)
 from windtwin.cli.app import app
 from windtwin.common.errors import WindtwinError
 

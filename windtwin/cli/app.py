@@ -27,6 +27,9 @@ WorkspaceOption = Annotated[
 ]
 Backend = Annotated[str | None, typer.Option(help="builtin, ansys or mock. Default: the study's.")]
 Count = Annotated[int | None, typer.Option(help="How many designs. Default: the study's.")]
+Waive = Annotated[
+    list[str] | None, typer.Option(metavar="GATE", help="Go on if mesh or validation fails.")
+]
 Out = Annotated[Path, typer.Option(help="The table to write: .csv, .xlsx or .parquet.")]
 
 

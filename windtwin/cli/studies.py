@@ -11,6 +11,7 @@ from windtwin.cli.app import (
     Count,
     Json,
     StudyArgument,
+    Waive,
     WorkspaceOption,
     aligned,
     app,
@@ -24,9 +25,7 @@ def run(
     study: StudyArgument,
     count: Count = None,
     backend: Backend = None,
-    waive: Annotated[
-        list[str] | None, typer.Option(metavar="GATE", help="Go on if mesh or validation fails.")
-    ] = None,
+    waive: Waive = None,
     as_json: Json = False,
     workspace: WorkspaceOption = None,
 ) -> None:
@@ -44,6 +43,11 @@ def run(
         "Report": done["report"],
         "MLflow run": done["mlflow_run"],
     }
+    if target := done["target_error"]:
+        outcome = "reached" if done["error"] <= target else "NOT reached; raise the count"
+        summary = {
+            "Accuracy": f"{done['error']:.2f}%, for a target of {target:g}%: {outcome}"
+        } | summary
     show(done, as_json, aligned(summary))
 
 

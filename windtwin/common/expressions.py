@@ -11,7 +11,8 @@ import numpy as np
 from windtwin.common.errors import suggest
 
 MAX_LENGTH = 500
-OPERATORS: dict[type, Callable[..., Any]] = {
+Operators = dict[type, Callable[..., Any]]
+OPERATORS: Operators = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
@@ -25,6 +26,12 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.And: np.logical_and,
     ast.Or: np.logical_or,
 }
+SLACK: Operators = {
+    **dict.fromkeys((ast.Lt, ast.LtE), lambda left, right: right - left),
+    **dict.fromkeys((ast.Gt, ast.GtE), np.subtract),
+    ast.And: np.minimum,
+    ast.Or: np.maximum,
+}
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": lambda x: np.abs(x),
     "sqrt": lambda x: np.sqrt(x),
@@ -36,11 +43,14 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-def evaluate(expression: str, values: Mapping[str, Any]) -> Any:
-    """The expression's value, for numbers or for arrays of them. Raises ValueError if it is bad."""
+def evaluate(expression: str, values: Mapping[str, Any], slack: bool = False) -> Any:
+    """The expression's value, for numbers or for arrays of them. Raises ValueError if it is bad.
+
+    With `slack`, a condition gives by how much it holds, which is negative where it does not.
+    """
     try:
         with np.errstate(all="ignore"):
-            return _walk(_parse(expression), values)
+            return _walk(_parse(expression), values, OPERATORS | SLACK if slack else OPERATORS)
     except (SyntaxError, TypeError, OverflowError, RecursionError):
         raise ValueError(f"cannot read '{expression}' as arithmetic on numbers") from None
 
@@ -52,9 +62,9 @@ def _parse(expression: str) -> ast.expr:
     return ast.parse(expression.strip(), mode="eval").body
 
 
-def _walk(node: ast.expr, values: Mapping[str, Any]) -> Any:
+def _walk(node: ast.expr, values: Mapping[str, Any], operators: Operators) -> Any:
     def each(*nodes: ast.expr) -> list[Any]:
-        return [_walk(child, values) for child in nodes]
+        return [_walk(child, values, operators) for child in nodes]
 
     match node:
         case ast.Constant(int() | float() as number):
@@ -63,15 +73,15 @@ def _walk(node: ast.expr, values: Mapping[str, Any]) -> Any:
             if name not in values:
                 raise ValueError(f"unknown name '{name}'; {suggest(name, values)}")
             return values[name]
-        case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
-            return OPERATORS[type(op)](*each(operand))
-        case ast.BinOp(left, op, right) if type(op) in OPERATORS:
-            return OPERATORS[type(op)](*each(left, right))
+        case ast.UnaryOp(op, operand) if type(op) in operators:
+            return operators[type(op)](*each(operand))
+        case ast.BinOp(left, op, right) if type(op) in operators:
+            return operators[type(op)](*each(left, right))
         case ast.BoolOp(op, operands):
-            return reduce(OPERATORS[type(op)], each(*operands))
-        case ast.Compare(first, ops, others) if all(type(op) in OPERATORS for op in ops):
+            return reduce(operators[type(op)], each(*operands))
+        case ast.Compare(first, ops, others) if all(type(op) in operators for op in ops):
             links = zip(ops, pairwise(each(first, *others)), strict=True)
-            return reduce(np.logical_and, [OPERATORS[type(op)](*pair) for op, pair in links])
+            return reduce(operators[ast.And], [operators[type(op)](*pair) for op, pair in links])
         case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
             return FUNCTIONS[name](*each(*arguments))
     raise ValueError(

@@ -16,7 +16,7 @@ def source_hash(reference: str) -> str:
     file, _, name = reference.rpartition(":")
     if not Path(file).is_file():
         raise ValueError(f"there is no Python file {file}; write it as file.py:name")
-    code = b"".join(path.read_bytes() for path in _with_neighbours(Path(file)))
+    code = b"".join(path.read_bytes() for path in with_neighbours(Path(file)))
     return f"{hashlib.sha256(code).hexdigest()[:16]}_{name}"
 
 
@@ -29,7 +29,7 @@ def load_user_object(reference: str) -> Any:
     return getattr(module, name)
 
 
-def _with_neighbours(file: Path) -> list[Path]:
+def with_neighbours(file: Path) -> list[Path]:
     files = [file]
     for path in files:
         for module in _imports(path.read_bytes(), path.name):
@@ -56,7 +56,7 @@ def _load(file: Path, module_name: str) -> ModuleType:
     """Run the file afresh, and its neighbours too: an earlier import may be of older code."""
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
-    neighbours = {str(path) for path in _with_neighbours(file)[1:]}
+    neighbours = {str(path) for path in with_neighbours(file)[1:]}
     for name, known in list(sys.modules.items()):
         if vars(known).get("__file__") in neighbours:
             del sys.modules[name]

@@ -1,6 +1,7 @@
 """Optimal Latin hypercubes in the unit cube: a pyDOE3 start, improved by swaps."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 from pydantic import Field
@@ -19,6 +20,12 @@ Allows = Callable[[Floats], np.ndarray]
 class Sampling(Settings):
     count: int = Field(200, ge=1, le=MAX_DESIGNS)
     seed: int = Field(0, ge=0)
+    start_from: Path | None = Field(None, description="A table of results that count as solved.")
+    target_error: float | None = Field(None, gt=0, description="Percent; `count` is then the most.")
+
+    @property
+    def is_adaptive(self) -> bool:
+        return bool(self.start_from or self.target_error)
 
 
 def optimal_latin_hypercube(

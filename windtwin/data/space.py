@@ -1,6 +1,7 @@
 """A study's parameters: what is fixed, what is sampled, what follows, and what is allowed."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, product
@@ -65,14 +66,24 @@ class Parameter(Settings):
             return self.nominal
         return self.choices[0] if self.choices else float(self.from_unit(np.array(0.5)))
 
+    @property
+    def limits(self) -> Floats:
+        return np.array([self.low, self.high], float)
+
     def from_unit(self, unit: Floats) -> np.ndarray:
         if self.choices:
-            return np.array(self.choices)[
-                (unit * len(self.choices)).astype(int).clip(max=len(self.choices) - 1)
-            ]
-        assert self.low is not None
-        assert self.high is not None
-        return self.low + unit * (self.high - self.low)
+            count = len(self.choices)
+            return np.array(self.choices)[np.minimum(unit * count, count - 1).astype(int)]
+        low, high = self.limits
+        return low + unit * (high - low)
+
+    def to_unit(self, value: Any) -> float:
+        """Not a number for a value that is not among the choices."""
+        if self.choices:
+            known = value in self.choices
+            return (self.choices.index(value) + 0.5) / len(self.choices) if known else np.nan
+        low, high = self.limits
+        return (value - low) / (high - low)
 
 
 @dataclass(frozen=True)
@@ -125,7 +136,7 @@ class DesignSpace:
     def design(self, given: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """One design in plain Python values: the nominal one, but for what is given."""
         values = self.complete(given or {})
-        return {name: v if isinstance(v, str) else float(v) for name, v in values.items()}
+        return {name: str(v) if isinstance(v, str) else float(v) for name, v in values.items()}
 
     def corners(self) -> Iterator[dict[str, Any]]:
         """The designs at the ends of the ranges, and with each choice, that constraints allow."""
@@ -148,22 +159,57 @@ class DesignSpace:
     def designs(self, unit: Floats) -> pd.DataFrame:
         return pd.DataFrame(self.columns(unit), index=range(len(unit)))
 
-    def rules(self, values: Columns) -> dict[str, Any]:
-        """Whether each constraint holds, by its text."""
-        holds = {}
+    def to_unit(self, designs: Sequence[Mapping[str, Any]]) -> Floats:
+        rows = [[self.parameters[n].to_unit(design[n]) for n in self.sampled] for design in designs]
+        return np.reshape(rows, (len(designs), len(self.sampled)))
+
+    def centred(self, unit: Floats) -> Floats:
+        """The same designs, with each choice at the one place that stands for it."""
+        counts = np.array([len(self.parameters[name].choices or ()) for name in self.sampled])
+        return np.where(counts, (np.floor(unit * counts) + 0.5) / np.maximum(counts, 1), unit)
+
+    def contains(self, design: Mapping[str, Any]) -> bool:
+        """Whether the design has the fixed values, lies in the ranges and meets the constraints."""
+        inside = abs(self.to_unit([design]) - 0.5) <= 0.5 + 1e-12
+        fixed = all(design[name] == value for name, value in self.fixed.items())
+        return bool(fixed and inside.all() and all(self.rules(dict(design)).values()))
+
+    def rounded(self, point: Floats) -> dict[str, Any]:
+        """The design at a point, to about a thousandth of each range if that breaks no limit."""
+        exact = self.design(
+            {
+                name: values[0]
+                for name, values in self.columns(point[None]).items()
+                if name in self.sampled
+            }
+        )
+        neat = {}
+        for name in self.sampled:
+            p = self.parameters[name]
+            digits = 0 if p.choices else 3 - math.floor(math.log10(np.ptp(p.limits)))
+            neat[name] = (
+                exact[name] if p.choices else float(np.clip(round(exact[name], digits), *p.limits))
+            )
+        return design if self.contains(design := self.design(neat)) else exact
+
+    def rules(self, values: Columns, slack: bool = False) -> dict[str, Any]:
+        """Whether each constraint holds or, with `slack`, by how much; by its text."""
+        places = {text: f"constraints.{number}" for number, text in enumerate(self.constraints, 1)}
         for name in self.derived:
-            low, high = self.parameters[name].low, self.parameters[name].high
-            if low is not None:
-                holds[f"{name} >= {low:g}"] = values[name] >= low
-            if high is not None:
-                holds[f"{name} <= {high:g}"] = values[name] <= high
-        for number, text in enumerate(self.constraints, 1):
+            limits = {">=": self.parameters[name].low, "<=": self.parameters[name].high}
+            places |= {
+                f"{name} {sign} {limit}": name
+                for sign, limit in limits.items()
+                if limit is not None
+            }
+        holds = {}
+        for text, place in places.items():
             try:
-                holds[text] = evaluate(text, values)
-                if np.asarray(holds[text]).dtype != bool:
+                holds[text] = evaluate(text, values, slack)
+                if not slack and np.asarray(holds[text]).dtype != bool:
                     raise ValueError(f"'{text}' compares nothing; use <, <=, > or >=")
             except ValueError as error:
-                raise ValueError(f"constraints.{number}: {error}") from None
+                raise ValueError(f"{place}: {error}") from None
         return holds
 
     def allows(self, unit: Floats) -> np.ndarray:

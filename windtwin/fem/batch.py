@@ -24,8 +24,8 @@ Solve = Callable[[Evaluator, Sequence[Design]], list[Result]]
 class Batch:
     """Solves designs on all cores. With a `store`, results are kept as they come and reused."""
 
-    def __init__(self, store: SolveStore | None = None) -> None:
-        self.store = store
+    def __init__(self, store: SolveStore | None = None, run: Callable = run_each) -> None:
+        self.store, self.run = store, run
         self.fresh: set[str] = set()  # the keys that this batch has solved itself
 
     @property
@@ -49,7 +49,7 @@ class Batch:
         if missing:
             prove(solver, self.logs / "block")
         try:
-            with closing(run_each(evaluator, list(missing.values()), solver, logs)) as outcomes:
+            with closing(self.run(evaluator, list(missing.values()), solver, logs)) as outcomes:
                 for done, (position, outcome) in enumerate(outcomes, 1):
                     key = order[position]
                     results[key] = self._result(outcome, logs[position])

@@ -53,11 +53,7 @@ def find_unknowns(settings: CalibrationSettings, vocabulary: Vocabulary) -> dict
                 f"'{name}' cannot be calibrated; {suggest(name, set(free) - {name})}"
             )
         start = nominal[name]
-        usual = (
-            parameter.from_unit(np.array([0.0, 1.0]))
-            if parameter.is_sampled
-            else sorted([start / 3, 3 * start])
-        )
+        usual = parameter.limits if parameter.is_sampled else sorted([start / 3, 3 * start])
         low, high = (
             given if np.isfinite(given) else end
             for given, end in zip((low, high), usual, strict=True)

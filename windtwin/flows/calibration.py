@@ -6,20 +6,19 @@ from typing import Any
 from prefect import flow
 
 from windtwin.common.files import unused
-from windtwin.data.store import SolveStore
 from windtwin.data.study_file import write_calibrated
 from windtwin.examples import EXAMPLES, find_study
-from windtwin.fem.batch import Batch
+from windtwin.flows.choices import BackendName
 from windtwin.study import load_study
 from windtwin.tasks.calibration import compare_with_tests, fit_unknowns, report_calibration
-from windtwin.tasks.job import open_job
+from windtwin.tasks.study_job import open_study_job
 
 
 @flow(name="calibrate")
 def calibrate_study(
     study: str,
     fit: list[str] | None = None,
-    backend: str | None = None,
+    backend: BackendName | None = None,
     out: str | None = None,
     workspace: str | None = None,
 ) -> dict[str, Any]:
@@ -34,9 +33,7 @@ def calibrate_study(
     """
     plan = load_study(study, {"solver.backend": backend, "calibration.unknowns": fit})
     unknowns = plan.unknowns()
-    with open_job(workspace, "calibrate", plan.label, plan.is_mock) as job:
-        job.run.params(plan.specification | plan.model_dump(include={"calibration"}))
-        batch = Batch(SolveStore(job.folder))
+    with open_study_job(workspace, "calibrate", plan) as (job, batch):
         before = compare_with_tests(plan, {}, batch)
         found = fit_unknowns(job, plan, unknowns, batch)
         after = compare_with_tests(plan, found.values, batch)

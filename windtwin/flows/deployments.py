@@ -23,6 +23,11 @@ FLOWS: Registry[Flow] = Registry(
     {
         "run-study": "windtwin.flows.study:run_study",
         "calibrate": "windtwin.flows.calibration:calibrate_study",
+        "optimize": "windtwin.flows.optimize:optimize_design",
+        "train-surrogate": "windtwin.flows.train:train_table",
+        "train-temperature": "windtwin.flows.temperature:train_temperature",
+        "forecast-temperature": "windtwin.flows.temperature:forecast_temperature",
+        "monitor-temperature": "windtwin.flows.temperature:monitor_temperature",
     },
 )
 SCHEDULES_FILE = "schedules.toml"

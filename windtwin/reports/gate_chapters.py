@@ -31,8 +31,9 @@ def mesh_chapter(mesh: MeshStudy | None, units: dict[str, str]) -> Chapter:
     return Chapter(
         heading,
         [
-            f"Results use mesh level {mesh.level}. It must lie within the limit of every finer "
-            "mesh. The error is estimated by extrapolating to an infinitely fine one.",
+            "The simulation divides the part into a mesh of elements, finer at each level. "
+            f"Results use level {mesh.level}, which must lie within the limit of every finer mesh. "
+            "The error is estimated by extrapolating to an infinitely fine one.",
             table,
             *mesh.faults,
             *unsolved,

@@ -22,7 +22,10 @@ def as_markdown(report: Report) -> str:
             if isinstance(block, str):
                 parts.append(escaped(block))
             elif isinstance(block, pd.DataFrame):
-                rows = [block.columns, *block.head(MOST_ROWS).itertuples(index=False, name=None)]
+                rows = [
+                    tuple(block.columns),
+                    *block.head(MOST_ROWS).itertuples(index=False, name=None),
+                ]
                 lines = [
                     "| " + " | ".join(escaped(cell(value)) for value in row) + " |" for row in rows
                 ]

@@ -18,9 +18,8 @@ def section_figure(portrait: Portrait, rubber_stress: float) -> Figure:
     """The section as made, beside the loaded one coloured by von Mises stress."""
     figure = Figure(figsize=(10, 5.2), layout="compressed")
     before, after = figure.subplots(1, 2, sharex=True, sharey=True)
+    draw_unloaded(before, portrait)
     outlines = list(portrait.outlines.values())
-    for outline, kind in zip(outlines, portrait.kinds, strict=True):
-        _fill(before, portrait, outline, STEEL if kind == "sheet" else RUBBER)
     travel = [0, portrait.travel] if portrait.half_angle == 180 else [portrait.travel, 0]
     _fill(after, portrait, outlines[0], GREY)
     _fill(after, portrait, outlines[-1] + travel, GREY)
@@ -51,6 +50,11 @@ def curves_figure(portrait: Portrait) -> Figure:
         axes.set(title=direction.capitalize(), xlabel="deflection (mm)", ylabel="force (kN)")
         axes.grid(alpha=0.3)
     return figure
+
+
+def draw_unloaded(axes: Axes, portrait: Portrait) -> None:
+    for outline, kind in zip(portrait.outlines.values(), portrait.kinds, strict=True):
+        _fill(axes, portrait, outline, STEEL if kind == "sheet" else RUBBER)
 
 
 def _rubber_cells(portrait: Portrait, shape: Shape, moved: Floats, crown: int) -> PolyCollection:

@@ -22,28 +22,29 @@ class Dataset:
     frame: pd.DataFrame
     path: Path
     provenance: dict[str, Any]
+    counts: dict[str, int]  # of designs solved in this run, reused and failed
+
+    @property
+    def usable(self) -> pd.DataFrame:
+        return self.frame[self.frame.status == "ok"]
 
 
 @step("Sample designs")
-def sample_designs(job: Job, study: Study) -> pd.DataFrame:
-    return study.space.designs(sample(study.space, study.sampling, job.folder))
+def sample_designs(job: Job, study: Study, count: int) -> pd.DataFrame:
+    sampling = study.sampling.model_copy(update={"count": count})
+    return study.space.designs(sample(study.space, sampling, job.folder))
 
 
 @step("Solve designs")
-def solve_designs(
-    job: Job, study: Study, designs: pd.DataFrame, batch: Batch
-) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The designs with their results, and how many were solved now, reused, or failed."""
+def solve_designs(job: Job, study: Study, designs: pd.DataFrame, batch: Batch) -> pd.DataFrame:
+    """The designs with their results, and whether each is `fresh` from this run."""
     records = [study.space.design(row) for row in designs.to_dict("records")]  # type: ignore[arg-type]
     with job.progress("Solving", len(records)) as show:
         results = batch(study.evaluator, records, show)
-    frame = pd.concat([designs, tabulate(results, study.reported)], axis=1)
-    ok = frame.status == "ok"
-    fresh = pd.Series([study.evaluator.key(record) in batch.fresh for record in records])
-    counts = {"solved": (ok & fresh).sum(), "reused": (ok & ~fresh).sum(), "failed": (~ok).sum()}
-    job.run.metrics({"designs": counts})
     _file_logs(job, batch)
-    return frame, {name: int(count) for name, count in counts.items()}
+    fresh = [study.evaluator.key(record) in batch.fresh for record in records]
+    frame = designs.reset_index(drop=True).join(tabulate(results, study.reported))
+    return frame.assign(backend=study.backend, fresh=fresh)
 
 
 def _file_logs(job: Job, batch: Batch) -> None:
@@ -59,7 +60,10 @@ def _file_logs(job: Job, batch: Batch) -> None:
 
 @step("Store the dataset")
 def store_dataset(job: Job, study: Study, solved: pd.DataFrame, evidence: Evidence) -> Dataset:
-    frame = solved.assign(held_out=is_held_out(solved[study.space.sampled]), backend=study.backend)
+    ok, fresh = solved.status == "ok", solved.fresh.eq(True)
+    kinds = {"solved": ok & fresh, "reused": ok & ~fresh, "failed": ~ok}
+    counts = {kind: int(rows.sum()) for kind, rows in kinds.items()}
+    frame = solved.drop(columns="fresh").assign(held_out=is_held_out(solved[study.space.sampled]))
     provenance = {
         "study": study.name,
         "backend": study.backend,
@@ -75,4 +79,4 @@ def store_dataset(job: Job, study: Study, solved: pd.DataFrame, evidence: Eviden
     path = write_by_hash(frame, job.folder / "datasets", metadata)
     sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
     job.run.dataset(path, study.label, sha256)
-    return Dataset(frame, path, provenance | {"dataset_sha256": sha256})
+    return Dataset(frame, path, provenance | {"dataset_sha256": sha256}, counts)

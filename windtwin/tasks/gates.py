@@ -3,6 +3,7 @@
 from windtwin.common.console import console
 from windtwin.fem.batch import Batch
 from windtwin.fem.convergence import MeshStudy, study_mesh
+from windtwin.fem.evaluator import Design
 from windtwin.fem.gates import Evidence
 from windtwin.fem.validation import Validation, validate
 from windtwin.study import MountStudy, Study
@@ -16,6 +17,11 @@ def check_mesh(job: Job, study: MountStudy, batch: Batch) -> MeshStudy:
     job.run.curves({"mesh.value": mesh.meshes[study.targets].to_dict("list")}, first_step=1)
     job.run.metrics({"mesh": mesh.checks.filter(["gap", "estimated_error"]).to_dict()})
     return mesh
+
+
+@step("Check the design's mesh")
+def check_design_mesh(study: MountStudy, design: Design, batch: Batch) -> MeshStudy:
+    return study_mesh(study.evaluator, design, study.targets, batch)
 
 
 @step("Compare with tests")

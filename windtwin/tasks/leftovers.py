@@ -27,7 +27,8 @@ def watched(workspace: Workspace, flow_run: str) -> Iterator[Callable[[Run], Non
 
     The function yielded adds its MLflow run. A note that is left behind means a run to be ended.
     """
-    note, runs = _folder(workspace) / f"{flow_run}.json", []
+    note = _folder(workspace) / f"{flow_run}.json"
+    runs: list[Run] = []
 
     def write() -> None:
         with atomic(note) as scratch:

@@ -1,52 +1,65 @@
 """The report of a study."""
 
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 
+from windtwin.common.settings import fingerprint
 from windtwin.fem.backends.base import SolveError
 from windtwin.fem.batch import Batch
 from windtwin.fem.evaluator import Design
 from windtwin.fem.gates import Evidence
 from windtwin.fem.pool import run_one
-from windtwin.fem.portrait import portray
+from windtwin.fem.portrait import Portrait, portray
+from windtwin.models.sensitivity import sensitivity
+from windtwin.models.store import ModelStore
+from windtwin.models.surrogate import Surrogate
 from windtwin.reports.dataset_chapters import failures_chapter, sample_chapter
-from windtwin.reports.design_chapter import design_chapter, values_table
+from windtwin.reports.design_chapter import design_chapter
 from windtwin.reports.gate_chapters import mesh_chapter, validation_chapter
 from windtwin.reports.model_chapter import model_chapter
-from windtwin.reports.page import Chapter, Report
+from windtwin.reports.page import Report
+from windtwin.reports.sensitivity_chapter import sensitivity_chapter
 from windtwin.study import MountStudy, Study
 from windtwin.tasks.dataset import Dataset
 from windtwin.tasks.job import Job, step
 from windtwin.tasks.training import Trained
 
 
-def solved_design_chapter(heading: str, study: Study, design: Design, batch: Batch) -> Chapter:
-    [result] = batch(study.evaluator, [design])
+def portrait_of(study: Study, design: Design) -> Portrait | None:
+    """None for the user's own evaluator, or if the curves cannot be traced."""
+    if not isinstance(study, MountStudy):
+        return None
     try:
-        if result.status != "ok":
-            return Chapter(heading, [f"No result ({result.status}): {result.detail}."])
-        if not isinstance(study, MountStudy):
-            return Chapter(heading, [values_table(result.outputs, study.units, "Output")])
-        portrait = run_one(partial(portray, study.evaluator), design, study.solver)
-    except SolveError as error:
-        return Chapter(
-            heading, [f"The curves could not be traced ({error.cause}): {error.detail}."]
-        )
-    outputs = {name: result.outputs[name] for name in study.reported}
-    return design_chapter(heading, outputs, result.outputs["rubber_stress"], portrait, study.units)
+        return run_one(partial(portray, study.evaluator), design, study.solver)
+    except SolveError:
+        return None
 
 
 @step("Write the report")
 def report_study(
     job: Job, study: Study, evidence: Evidence, dataset: Dataset, trained: Trained, batch: Batch
 ) -> Path:
-    sampled, units = study.space.sampled, study.units
+    tests = evidence.validation.tests.to_csv() if evidence.validation else None
+    texts = [study.description, study.caveats, evidence.caveats, tests, version("windtwin")]
+    key = fingerprint(dataset.path.name, trained.card.recipe, trained.version, texts)[:8]
+    if unchanged := job.republish(key):
+        return unchanged
+
+    sampled, units, nominal = study.space.sampled, study.units, study.space.design()
+    [result] = batch(study.evaluator, [nominal])
+    surrogate = Surrogate.load(ModelStore(job.workspace, job.name).path(trained.version))
     chapters = [
-        solved_design_chapter("The nominal design", study, study.space.design(), batch),
+        design_chapter(
+            "The nominal design", result, study.reported, portrait_of(study, nominal), units
+        ),
         mesh_chapter(evidence.mesh, units),
         validation_chapter(evidence.validation, units),
         sample_chapter(dataset.frame, sampled, units),
         model_chapter(trained.card, trained.held_out, trained.predicted),
+        sensitivity_chapter(
+            sensitivity(study.space, surrogate.values, nominal), units, "the nominal design"
+        ),
         failures_chapter(dataset.frame, sampled, units),
     ]
     facts = {
@@ -55,5 +68,6 @@ def report_study(
         "Model": f"{job.name}, version {trained.version}",
     }
     return job.publish(
-        Report(study.label, study.description, chapters, study.caveats + evidence.caveats, facts)
+        Report(study.label, study.description, chapters, study.caveats + evidence.caveats, facts),
+        key,
     )

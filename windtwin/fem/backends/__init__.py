@@ -24,6 +24,7 @@ class Solver(Settings):
     backend: Annotated[str, AfterValidator(BACKENDS.check)] = "builtin"
     mesh_level: int = Field(2, ge=1, le=5, description="Elements through each rubber layer.")
     workers: int | None = Field(None, ge=1, le=256, description="All cores if left out.")
+    cluster: str | None = Field(None, description="The address of a Dask scheduler.")
     timeout: float | None = Field(None, gt=0, description="Seconds allowed for one design.")
     seats: int | None = Field(None, ge=1, le=256, description="Designs at once, over all runs.")
     licence: str = Field("default", pattern=r"^[\w-]{1,64}$", description="Names the seats.")

@@ -64,7 +64,7 @@ def fit_law(law: str, curves: list[Curve], stable: bool = True) -> MaterialFit:
         raise WindtwinError(
             "give a uniaxial, equibiaxial or pure-shear curve, or a Shore A hardness"
         )
-    names = LAWS[law]  # type: ignore[index]
+    names = LAWS[law]
     used = [Polynomial._fields.index(name) for name in names]
     terms = np.vstack([stress_per_constant(curve.mode, curve.stretch) for curve in curves])[:, used]
     scale = np.linalg.norm(terms, axis=0) + 1e-300
@@ -89,13 +89,26 @@ def fit_law(law: str, curves: list[Curve], stable: bool = True) -> MaterialFit:
 
 
 def estimate_from_shore(hardness: float) -> MaterialFit:
-    """Neo-Hooke from Gent's E = 0.0981 (56 + 7.62336 S) / (0.137505 (254 - 2.54 S)) MPa."""
     if not 20 <= hardness <= 85:
         raise WindtwinError(f"Shore A {hardness:g} is outside 20 to 85, where the estimate holds")
-    modulus = 0.0981 * (56 + 7.62336 * hardness) / (0.137505 * (254 - 2.54 * hardness))
     return MaterialFit(
-        "neo-hooke", {"c10": modulus / 6}, [], f"estimated from Shore A {hardness:g}, not measured"
+        "neo-hooke",
+        {"c10": _gent(hardness) / 6},
+        [],
+        f"estimated from Shore A {hardness:g}, not measured",
     )
+
+
+def stiffening_per_shore(shear_modulus: float) -> float:
+    """The share by which one more point of Shore A raises a compound's modulus."""
+    hardness = np.arange(20, 91.0)
+    moduli = _gent(hardness)
+    return float(np.interp(3 * shear_modulus, moduli, np.gradient(np.log(moduli))))
+
+
+def _gent(hardness: Any) -> Any:
+    """Gent's relation between Shore A hardness and Young's modulus in MPa."""
+    return 0.0981 * (56 + 7.62336 * hardness) / (0.137505 * (254 - 2.54 * hardness))
 
 
 def resolve_compound(given: Any) -> Any:

@@ -13,7 +13,7 @@ THINNING: dict[Mode, float] = {"uniaxial": 0.5, "equibiaxial": 2.0, "pure_shear"
 SEARCHED = (0.1, 10.0)
 
 
-def stress_per_constant(mode: Mode, stretch: Floats) -> Floats:
+def stress_per_constant(mode: Mode, stretch: np.ndarray) -> Floats:
     """Nominal stress for a unit value of each `Polynomial` constant, shaped (n, 4).
 
     With principal stretches x, y and z, of which z is free: P = 2 (x² - z²)(W1 + y² W2) / x.

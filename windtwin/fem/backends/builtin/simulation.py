@@ -34,7 +34,7 @@ class BuiltinSimulation(Simulation):
         points, stress, strain = self._sample(load, gauss(SAMPLES_PER_SIDE), EXTRA_SAMPLE_ANGLES)
         rubber = points.is_rubber
         integrated, integrated_stress, _ = self._sample(load, gauss())
-        work = forces @ state[self._vertical.body.layout.deflections]
+        work = float(forces @ state[self._vertical.body.layout.deflections])
         return Stresses(
             Field(stress[rubber], points.volume[rubber]),
             Field(strain[rubber], points.volume[rubber]),

@@ -1,0 +1,5 @@
+"""Parameter types that give Prefect's forms their choices."""
+
+from typing import Literal
+
+BackendName = Literal["builtin", "ansys", "mock"]

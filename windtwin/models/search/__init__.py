@@ -1,0 +1,1 @@
+"""From a specification to designs that are solved and meet it."""
