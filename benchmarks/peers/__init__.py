@@ -1,12 +1,10 @@
-"""Other finite-element codes on the generator mount, each set up for its least CPU time.
+"""Other finite-element codes on both mounts, each set up for its least CPU time.
 
-`felupe_3d`, `ngsolve_3d` and `ngsolve_fourier` share one interface:
+`catalogue.PEERS` lists them. A load case is a function of a route, a `Mount` and a `Grid` that
+returns its outputs by name, or raises `RuntimeError` if it does not converge. There are two kinds
+of route: the library's documented one, with its own Newton solver, and one tuned by hand.
 
-- `vertical(section, c10, c01, mesh)` returns `vertical_stiffness` (kN/mm), `rubber_stress` (MPa).
-- `lateral(section, c10, c01, mesh)` returns `lateral_stiffness` (kN/mm); it does its own preload.
-- `solve(section, c10, c01, mesh)` returns all three on one `Grid`, a lateral one or `FINE`.
-- `VERTICAL_MESHES` and `LATERAL_MESHES` are candidates, cheapest first; `FINE` is for cross-checks.
-
-The first call on a grid builds what later designs reuse, so time the second. A solve that does not
-converge raises `RuntimeError`. NGSolve needs a C++ compiler and the Python headers.
+Both kinds get the same elements, meshes, extrapolated first guesses and axisymmetric preload. The
+first call on a grid builds what later designs reuse, so time the second. NGSolve's C++ routes need
+a compiler and the Python headers; with ccache, later runs compile in a fraction of the time.
 """

@@ -20,16 +20,16 @@ class MixedMooneyRivlin:
     bulk: Floats
     k: float
 
-    def gradient(self, fields: list[Floats]) -> list[Floats]:
-        """The derivatives of W by F and p."""
-        f, (p,) = fields
+    def gradient(self, fields: list[Floats]) -> list[Floats | None]:
+        """The derivatives of W by F and p, and the state variables, of which there are none."""
+        f, (p,), *_ = fields
         j, g, i1, i2, di2, a, b = self._invariants(f)
         by_log_j = j * (p + 2 * self.k * (j - 1)) - 2 / 3 * a * i1 - 4 / 3 * b * i2
-        return [2 * a * f + b * di2 + by_log_j * g, (j - 1 - p / self.bulk)[None]]
+        return [2 * a * f + b * di2 + by_log_j * g, (j - 1 - p / self.bulk)[None], None]
 
     def hessian(self, fields: list[Floats]) -> list[Floats]:
         """The second derivatives of W by (F, F), (F, p) and (p, p)."""
-        f, (p,) = fields
+        f, (p,), *_ = fields
         j, g, i1, i2, di2, a, b = self._invariants(f)
         by_log_j = j * (p + 2 * self.k * (j - 1)) - 2 / 3 * a * i1 - 4 / 3 * b * i2
         by_log_j_twice = j * (p + 2 * self.k * (2 * j - 1)) + 4 / 9 * a * i1 + 16 / 9 * b * i2

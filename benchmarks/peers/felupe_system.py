@@ -6,25 +6,24 @@ The sparsity pattern and its ordering depend on the grid alone, so every design 
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pypardiso import PyPardisoSolver
 from scipy import sparse
 
 from windtwin.common.arrays import Floats
 
+from .felupe_fields import box_cells
+
 ANALYSE, FACTORISE, SUBSTITUTE = 11, 22, 33
 
 
 class System:
-    """Cells and unknowns for nodal vectors of shape ([angle,] depth, along, axis).
+    """Unknowns for nodal vectors of shape ([angle,] depth, along, axis).
 
     The first face in depth is fixed. The last one translates: its axis i is unknown -1 - i.
     """
 
     def __init__(self, shape: tuple[int, ...], order: int) -> None:
-        *box, dim = shape
-        windows = sliding_window_view(np.arange(np.prod(box)).reshape(box), [order + 1] * dim)
-        self.cells = windows[(slice(None, None, order),) * dim].reshape(-1, (order + 1) ** dim)
+        dim, cells = shape[-1], box_cells(shape[:-1], order)
 
         free = np.ones(shape, dtype=bool)
         free[..., [0, -1], :, :] = False
@@ -39,7 +38,7 @@ class System:
         self.spread = sparse.csr_array(entries, shape=(free.size, count))
         self.gather = self.spread.T
 
-        local = unknown.reshape(-1, dim)[self.cells].reshape(len(self.cells), -1).T
+        local = unknown.reshape(-1, dim)[cells].reshape(len(cells), -1).T
         rows, columns = local[:, None], local[None]
         self.upper = np.flatnonzero((rows >= 0) & (rows <= columns))
         keys, self.slots = np.unique((rows * count + columns).flat[self.upper], return_inverse=True)

@@ -5,37 +5,32 @@ from functools import cache
 import ngsolve as ng
 import numpy as np
 
-from windtwin.common.arrays import Floats
-from windtwin.fem.section import Section
+from . import problem
+from .ngsolve_model import Model, Route, box_mesh, mooney_rivlin, pressure_space, translating_space
+from .ngsolve_stress import rubber_stress
+from .problem import Grid, Mount
+from .stepping import ROUGH_TOLERANCE, follow
 
-from . import newton, problem
-from .ngsolve_model import (
-    Model,
-    box_mesh,
-    energy_density,
-    pressure_space,
-    translating_space,
-)
-from .problem import Grid
+ENERGY_SCALE = 3e6
 
 
-def vertical(section: Section, c10: float, c01: float, mesh: Grid) -> dict[str, float]:
-    model = _set_up(section, c10, c01, mesh)
+def vertical(route: Route, mount: Mount, grid: Grid) -> dict[str, float]:
+    model, loads = _set_up(route, mount, grid), problem.VERTICAL_LOADS
     down = model.unit_force(1, "top")
-    states = newton.follow(model, 0 * down, down, problem.VERTICAL_LOADS, mesh.tolerance)
-    model.state.vec.FV().NumPy()[:] = states[1]
+    states = list(follow(model.newton(ENERGY_SCALE), 0 * down, down, loads, grid.tolerance))
     return {
-        "vertical_stiffness": problem.chord(problem.VERTICAL_LOADS, states @ down),
-        "rubber_stress": _rubber_stress(model, c10, c01),
+        "vertical_stiffness": problem.chord(loads, states, down),
+        "rubber_stress": rubber_stress(model, states[1], _gradient, mount.law),
     }
 
 
-def preload(section: Section, c10: float, c01: float, grid: Grid) -> Model:
+def preload(route: Route, mount: Mount, grid: Grid) -> Model:
     """The model with its state (u_r, u_z, pressure) roughly in equilibrium with gravity."""
-    model = _set_up(section, c10, c01, grid)
+    model = _set_up(route, mount, grid)
     down = model.unit_force(1, "top")
-    loads = [problem.GRAVITY_LOAD]
-    (state,) = newton.follow(model, 0 * down, down, loads, newton.ROUGH_TOLERANCE)
+    (state,) = follow(
+        model.newton(ENERGY_SCALE), 0 * down, down, [problem.GRAVITY_LOAD], ROUGH_TOLERANCE
+    )
     model.state.vec.FV().NumPy()[:] = state
     return model
 
@@ -49,16 +44,16 @@ def section_spaces(mesh: ng.Mesh, order: int) -> list[ng.FESpace]:
     ]
 
 
-def _set_up(section: Section, c10: float, c01: float, grid: Grid) -> Model:
-    model = section_model(grid, problem.layer_kinds(section))
-    model.set_design(problem.section_nodes(section, grid), c10, c01)
+def _set_up(route: Route, mount: Mount, grid: Grid) -> Model:
+    model = section_model(route, grid, mount.kinds)
+    model.set_design(problem.section_nodes(mount, grid), mount.law)
     return model
 
 
 @cache
-def section_model(grid: Grid, kinds: tuple[str, ...]) -> Model:
+def section_model(route: Route, grid: Grid, kinds: tuple[str, ...]) -> Model:
     spaces = section_spaces(box_mesh(grid, kinds, dim=2), grid.order)
-    return Model(spaces, _energy, grid, kinds)
+    return Model(spaces, _energy, grid, kinds, route)
 
 
 def _gradient(radial: ng.CF, axial: ng.CF) -> ng.CF:
@@ -67,21 +62,4 @@ def _gradient(radial: ng.CF, axial: ng.CF) -> ng.CF:
 
 
 def _energy(radial: ng.CF, axial: ng.CF, pressure: ng.CF) -> ng.CF:
-    return 2 * np.pi * ng.x * energy_density(_gradient(radial, axial), pressure)
-
-
-def _rubber_stress(model: Model, c10: float, c01: float) -> float:
-    points, weights, sampled = _stress_samples(model)
-    values = sampled(points)
-    gradients, volumes = values[:, :-1].reshape(-1, 3, 3), weights * abs(values[:, -1])
-    return problem.rubber_stress(gradients, volumes, c10, c01)
-
-
-@cache
-def _stress_samples(model: Model) -> tuple[np.ndarray, Floats, ng.CF]:
-    """Points in the rubber, their weights, and a function giving F and the volume scale there."""
-    rule = ng.IntegrationRule(ng.QUAD, 2 * problem.STRESS_POINTS - 1)
-    points = model.mesh.MapToAllElements(rule, model.mesh.Materials("rubber"))
-    scale = ng.x * ng.Det(ng.specialcf.JacobianMatrix(2))
-    sampled = ng.CF((_gradient(*model.state.components[:2]), scale)).Compile()
-    return points, np.resize(list(rule.weights), len(points)), sampled
+    return 2 * np.pi * ng.x * mooney_rivlin(_gradient(radial, axial), pressure)

@@ -11,46 +11,41 @@ from functools import cache
 import ngsolve as ng
 import numpy as np
 
-from windtwin.fem.section import Section
+from . import problem
+from .ngsolve_3d import ENERGY_SCALE
+from .ngsolve_axisymmetric import preload, section_spaces
+from .ngsolve_model import Model, Route, box_mesh, mooney_rivlin
+from .problem import Grid, Mount, lateral_grid
+from .stepping import follow
 
-from . import newton, problem
-from .ngsolve_axisymmetric import preload, section_spaces, vertical
-from .ngsolve_model import Model, box_mesh, energy_density
-from .problem import Grid, lateral_grid
-
-VERTICAL_MESHES = problem.VERTICAL_MESHES
-LATERAL_MESHES = (
+MESHES = (
     lateral_grid(order=3, along=2, through=1),
     lateral_grid(order=3, along=3, through=1, grading=2),
     lateral_grid(order=3, along=4, through=1),
     lateral_grid(order=3, along=6, through=2),
 )
-FINE = Grid(order=3, along=8, through=2, stabilisation=1, tolerance=1e-5)
 
 ANGLES = (np.arange(3) + 0.5) * np.pi / 3
 
 
-def solve(section: Section, c10: float, c01: float, mesh: Grid) -> dict[str, float]:
-    return vertical(section, c10, c01, mesh) | lateral(section, c10, c01, mesh)
-
-
-def lateral(section: Section, c10: float, c01: float, mesh: Grid) -> dict[str, float]:
-    model = _model(mesh, problem.layer_kinds(section))
-    model.set_design(problem.section_nodes(section, mesh), c10, c01)
+def lateral(route: Route, mount: Mount, grid: Grid) -> dict[str, float]:
+    model = _model(route, grid, mount.kinds)
+    model.set_design(problem.section_nodes(mount, grid), mount.law)
     # Harmonic 0 comes first and is numbered like the axisymmetric model.
-    preloaded = preload(section, c10, c01, mesh).state.vec.FV().NumPy()
+    preloaded = preload(route, mount, grid).state.vec.FV().NumPy()
     start = np.pad(preloaded, (0, model.space.ndof - len(preloaded)))
     weight = problem.GRAVITY_LOAD * model.unit_force(1, "top")
     sideways = model.unit_force(4, "top")
-    states = newton.follow(model, start, sideways, problem.LATERAL_LOADS, mesh.tolerance, weight)
-    return {"lateral_stiffness": problem.chord(problem.LATERAL_LOADS, states @ sideways)}
+    loads = problem.LATERAL_LOADS
+    states = follow(model.newton(ENERGY_SCALE), start, sideways, loads, grid.tolerance, weight)
+    return {"lateral_stiffness": problem.chord(loads, states, sideways)}
 
 
 @cache
-def _model(grid: Grid, kinds: tuple[str, ...]) -> Model:
+def _model(route: Route, grid: Grid, kinds: tuple[str, ...]) -> Model:
     held, translating, pressure = section_spaces(box_mesh(grid, kinds, dim=2), grid.order)
     spaces = [held, translating, pressure, held, translating, held, pressure]
-    return Model(spaces, _energy, grid, kinds)
+    return Model(spaces, _energy, grid, kinds, route)
 
 
 def _energy(
@@ -73,5 +68,5 @@ def _energy(
             (dz[0], 1 + dz[1], -sin * tilt / r),
             (dt[0], dt[1], 1 + (radial + 2 * cos * oval) / r),
         )
-        total += energy_density(ng.CF(sum(rows, ()), dims=(3, 3)), pressure + cos * pressure_wave)
+        total += mooney_rivlin(ng.CF(sum(rows, ()), dims=(3, 3)), pressure + cos * pressure_wave)
     return 2 * np.pi / len(ANGLES) * r * total

@@ -1,12 +1,13 @@
 """What every peer solves: the loads, the materials, the grid and the reported quantities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from windtwin.common.arrays import Floats
+from windtwin.fem.materials import Polynomial
 from windtwin.fem.section import Section
 
 # Units are N, mm and MPa.
@@ -21,6 +22,19 @@ STEEL_BULK = 206e3 / (3 * (1 - 2 * 0.28))
 RUBBER_BULK = 1e6
 # Gauss points per direction at which an element's stress is sampled.
 STRESS_POINTS = 6
+
+
+@dataclass(frozen=True)
+class Mount:
+    """One design. `precompression` is that of a half shell."""
+
+    section: Section
+    law: Polynomial
+    precompression: float = 0.0
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return tuple(layer.kind for layer in self.section.layers)
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,10 @@ class Grid:
     grading: float = 1.6
     stabilisation: float = 0.5
     tolerance: float = 1e-3
+
+    def __str__(self) -> str:
+        counts = filter(None, (self.along, self.through, self.around))
+        return f"order {self.order}, {'x'.join(map(str, counts))}"
 
     def along_edges(self) -> Floats:
         """Element edges from one free edge (0) to the other (1)."""
@@ -72,7 +90,9 @@ VERTICAL_MESHES = (
     Grid(order=2, along=3, through=2),
     Grid(order=2, along=4, through=2),
     Grid(order=3, along=3, through=2, grading=2),
-    Grid(order=3, along=6, through=2),
+    Grid(order=3, along=4, through=2, stabilisation=1),
+    Grid(order=3, along=5, through=2, stabilisation=1),
+    Grid(order=3, along=6, through=2, stabilisation=1),
 )
 # The lateral response is nearly linear: this tolerance moves its chord by less than 0.05%.
 lateral_grid = partial(Grid, tolerance=3e-3)
@@ -88,37 +108,42 @@ HALF_MODEL_MESHES = (
 HALF_MODEL_FINE = Grid(order=3, along=8, through=2, around=3, stabilisation=1, tolerance=1e-5)
 
 
-def layer_kinds(section: Section) -> tuple[str, ...]:
-    return tuple(layer.kind for layer in section.layers)
-
-
-def section_nodes(section: Section, grid: Grid) -> Floats:
+def section_nodes(mount: Mount, grid: Grid) -> Floats:
     """(r, z) of the nodes, with shape (depth, along, 2)."""
-    along, rows = grid.nodes(grid.along_edges()), []
-    for depth in grid.nodes(grid.depth_edges(layer_kinds(section))):
+    section, along, rows = mount.section, grid.nodes(grid.along_edges()), []
+    for depth in grid.nodes(grid.depth_edges(mount.kinds)):
         i = min(int(depth), len(section.layers) - 1)
         rows.append(section.layers[i].place(along, np.full_like(along, depth - i)))
     return np.array(rows).mT
 
 
-def revolve(planar: Floats, grid: Grid) -> Floats:
-    """Sweep (r, z) vectors of shape (depth, along, 2) to (x, y, z) at each of the grid's angles."""
-    angle, r, z = grid.angles()[:, None, None], planar[..., 0], planar[..., 1]
+def revolve(planar: Floats, angles: Floats) -> Floats:
+    """Sweep (r, z) vectors of shape (depth, along, 2) to (x, y, z) at each of the `angles`."""
+    angle, r, z = angles[:, None, None], planar[..., 0], planar[..., 1]
     return np.stack(np.broadcast_arrays(r * np.cos(angle), r * np.sin(angle), z), axis=-1)
 
 
-def chord(loads: Sequence[float], deflections: Sequence[float]) -> float:
+def chord(loads: Sequence[float], states: Iterable[Floats], unit_force: Floats) -> float:
     """Stiffness in kN/mm between the first and last of `loads`."""
+    deflections = [state @ unit_force for state in states]
     return float((loads[-1] - loads[0]) / (deflections[-1] - deflections[0]) / 1e3)
 
 
-def rubber_stress(gradients: Floats, volumes: Floats, c10: float, c01: float) -> float:
+def held_from(law: Polynomial) -> float:
+    """The I1 - 3 at which a Yeoh law's dW/dI1 is greatest, and beyond which it is held."""
+    return -law.c20 / (3 * law.c30) if law.c30 < 0 else np.inf
+
+
+def rubber_stress(gradients: Floats, volumes: Floats, law: Polynomial) -> float:
     """Volume-weighted 99th percentile of Cauchy von Mises stress, from F of shape (n, 3, 3).
 
-    The deviator of 2 (C10 B - C01 B⁻¹), with B isochoric, does not involve the pressure.
+    The deviator of 2 (dW/dI1 B - C01 B⁻¹), with B isochoric, does not involve the pressure.
     """
     left = gradients @ gradients.mT
     left /= np.cbrt(np.linalg.det(left))[:, None, None]
-    stress = 2 * (c10 * left - c01 * np.linalg.inv(left))
+    excess = np.minimum(np.linalg.trace(left) - 3, held_from(law))[:, None, None]
+    stress = 2 * (law.c10 + excess * (2 * law.c20 + 3 * law.c30 * excess)) * left
+    if law.c01:
+        stress -= 2 * law.c01 * np.linalg.inv(left)
     mises = np.sqrt(1.5 * (stress**2).sum((1, 2)) - 0.5 * np.linalg.trace(stress) ** 2)
     return float(np.quantile(mises, 0.99, weights=volumes, method="inverted_cdf"))
