@@ -107,7 +107,7 @@ def _ansys_checks(plan: MountStudy, builtin: dict[str, float]) -> Iterator[Check
     def compare() -> str:
         return _compare(_solve(plan, "ansys", logs / "design"), builtin)
 
-    trials = {
+    trials: dict[str, Callable[[], str]] = {
         "Licence": partial(run_one, check_licence, options, solver, logs / "licence"),
         "Block in Ansys": partial(run_one, check_block, options, solver, logs / "block"),
         "Nominal design in Ansys": compare,

@@ -17,10 +17,11 @@ LONGEST_DETAIL = 300
 def failure_to_solve(errors: list[str], log: str) -> SolveError:
     """Divergence is stored for good, so only a failure that says so counts as one.
 
-    The last error in the log is the one that ended the solve; it recovers from earlier ones.
+    The solver recovers from some errors, so only the last, after the last equilibrium, counts.
     Mechanical's own `errors` speak only if the solver did not.
     """
-    said = [" ".join(text.split()) for text in SOLVER_ERROR.findall(log)[-1:] or errors]
+    ending = CONVERGED.split(log)[-1]
+    said = [" ".join(text.split()) for text in SOLVER_ERROR.findall(ending)[-1:] or errors]
     patterns: dict[Cause, re.Pattern] = {"licence": LICENCE, "diverged": DIVERGENCE}
     for cause, pattern in patterns.items():
         for text in said:

@@ -55,9 +55,8 @@ def _connect(options: AnsysOptions, stack: ExitStack) -> Modeler:
         arguments = stack.enter_context(launching(service))
         if service.program in ("spaceclaim", "discovery"):
             arguments["hidden"] = True
-        return launch_modeler(
-            service.program, version=options.release, timeout=seconds, **arguments
-        )
+        arguments |= {"version": options.release, "timeout": seconds}
+        return launch_modeler(service.program, **arguments)
     except Exception as error:  # the client raises six unrelated types
         raise failure_to_start("the geometry service", service, error) from None
 
@@ -95,7 +94,7 @@ def _sketch(sides: dict[str, list[Curve]], degrees: float) -> Sketch:
     sketch = Sketch(Plane(Point3D([0, 0, 0]), outward, UNITVECTOR3D_Z))
     way_back = [curve[::-1] for curve in reversed(sides["first_edge"] + sides["after"])]
     for curve in sides["before"] + sides["last_edge"] + way_back:
-        points = [Point2D(point, UNITS.mm) for point in curve]
+        points: list[Any] = [Point2D(point, UNITS.mm) for point in curve]
         (sketch.segment if len(curve) == 2 else sketch.arc_from_three_points)(*points)
     return sketch
 

@@ -21,6 +21,7 @@ from windtwin.fem.backends.base import SolveError
 
 SCRIPTS = Path(__file__).with_name("scripts")
 SECONDS_TO_EXIT = 20
+LONGEST_NOTE = 5000  # of a request, which ends with its file
 NO_LICENCE = re.compile(r"Ansys Mechanical\s*\[\s*\]", re.I)
 
 
@@ -39,12 +40,12 @@ class Session:
 
         Files travel inside requests too: the client shuts a server down when an upload fails.
         """
-        text = json.dumps(request, allow_nan=False)
-        self._note(f"{script.name} {function} {text[:5000]}")
-        files = [file.read_text(encoding="utf-8-sig") for file in (SCRIPTS / "frame.py", script)]
+        call = {"file": script.name, "function": function, "request": request}
+        self._note(json.dumps(call)[:LONGEST_NOTE])
+        text = json.dumps(call | {"source": script.read_text("utf-8-sig")}, allow_nan=False)
+        frame = (SCRIPTS / "frame.py").read_text("ascii")
         with _calling():
-            call = f"_answer({function!a}, {text!a})"
-            answer = self.client.run_python_script("\n".join([*files, call]))
+            answer = self.client.run_python_script(f"{frame}\n_answer({text!a})")
         if not answer:
             raise SolveError("disconnected", f"Mechanical gave no answer to {script.name}")
         reply = json.loads(answer)

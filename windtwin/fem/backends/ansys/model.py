@@ -14,7 +14,8 @@ from windtwin.fem.backends.ansys.piece import FIXED, MOVING, Piece, layer_select
 from windtwin.fem.backends.base import Field, Load, SolveError, State, Stresses
 
 SAME_VOLUME = 0.01
-DEGREES_PER_DIVISION = 30  # at mesh level 1
+# Of one element at mesh level 1. A shell's free ends bulge within about a layer's thickness.
+RING_DEGREES, SHELL_DEGREES = 30, 7.5
 
 
 class Model:
@@ -55,8 +56,9 @@ class Model:
         """One analysis through loads that are all by force or all by travel. Its results stay."""
         path, piece = steps.path_through(loads), self.piece
         self._analyses += 1
+        name = f"Loads {self._analyses}"
         request = steps.tables(piece, path) | {
-            "name": f"Loads {self._analyses}",
+            "name": name,
             "holds": piece.holds,
             "fixed": FIXED,
             "moving": MOVING,
@@ -70,7 +72,7 @@ class Model:
                 raise
             reached = steps.load_at(path, last_converged_time(self.session.solver_log))
             raise SolveError("diverged", error.detail, reached) from None
-        self._solved_in |= {load: (request["name"], step) for step, load in enumerate(path, 1)}
+        self._solved_in |= {load: (name, step) for step, load in enumerate(path, 1)}
         return dict(zip(path, steps.states(piece, request, answers), strict=True))
 
     def stresses(self, load: Load) -> Stresses:
@@ -96,8 +98,6 @@ def mesh_for(piece: Piece, level: int, options: AnsysOptions) -> dict[str, Any]:
     """
     swept = options.elements == "hexahedra" and not piece.touches_axis
     at_level_two = options.element_size or piece.thinnest_rubber / (4 if swept else 2)
-    # A shell's free ends bulge within one layer's thickness, which takes finer divisions.
-    divisions = np.ceil(level * piece.sweep / DEGREES_PER_DIVISION) * (
-        1 + 3 * (piece.angles[0] < 0)
-    )
+    degrees = RING_DEGREES if piece.vertical == "Z" else SHELL_DEGREES
+    divisions = np.ceil(level * piece.sweep / degrees)
     return {"element_size": at_level_two * 2 / level, "divisions": int(divisions) * swept}

@@ -19,7 +19,7 @@ class AnsysSimulation(Simulation):
     """The first load starts the services and meshes the piece. No load is solved twice."""
 
     version = "1"
-    proof = staticmethod(check_block)
+    proof = check_block
 
     def __init__(self, specimen: Specimen, options: AnsysOptions) -> None:
         super().__init__(specimen, options)

@@ -57,10 +57,11 @@ def _ascii(value):
     return re.sub(r"[^\x00-\x7f]", "?", "%s" % (value,))
 
 
-def _answer(function, request):
-    reply = {"trace": ""}
+def _answer(text):
+    call, reply = json.loads(text), {"trace": ""}
     try:
-        reply["value"] = json.loads(json.dumps(globals()[function](json.loads(request))))
+        exec(compile(call["source"], _ascii(call["file"]), "exec"), globals())
+        reply["value"] = json.loads(json.dumps(globals()[call["function"]](call["request"])))
     except _Unsolved as error:
         reply["unsolved"] = error.args[0]
     except Refused as error:
