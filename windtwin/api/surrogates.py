@@ -92,6 +92,40 @@ def train(
         )
 
 
+def compare(
+    study: str | Path,
+    *,
+    seeds: int = 5,
+    count: int | None = None,
+    backend: str | None = None,
+    preset: str | None = None,
+    epochs: int | None = None,
+    workspace: str | Path | None = None,
+) -> dict[str, Any]:
+    """Rerun a paper's comparison of networks and weightings on a study's dataset."""
+    from windtwin.common.workspace import Workspace
+    from windtwin.examples import find_study
+    from windtwin.flows.launch import launch
+    from windtwin.models.comparison import check_seeds
+    from windtwin.study import load_study
+
+    check_seeds(seeds)
+    changes = {"sampling.count": count, "solver.backend": backend}
+    plan = load_study(study, changes | {"model.preset": preset, "model.epochs": epochs})
+    plan.require_sampled()
+    plan.solver.require_backend()
+    return launch(
+        "windtwin.flows.compare:compare_networks",
+        Workspace.at(workspace),
+        study=str(find_study(study)),
+        seeds=seeds,
+        count=count,
+        backend=backend,
+        preset=preset,
+        epochs=epochs,
+    )
+
+
 def _listed(names: str | Sequence[str]) -> list[str]:
     """Split as a line of CSV, so that a name with a comma can be quoted."""
     if isinstance(names, str):

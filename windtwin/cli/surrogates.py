@@ -6,7 +6,17 @@ from typing import Annotated, Any
 import typer
 
 from windtwin.api import surrogates
-from windtwin.cli.app import Json, Out, WorkspaceOption, aligned, app, show
+from windtwin.cli.app import (
+    Backend,
+    Count,
+    Json,
+    Out,
+    StudyArgument,
+    WorkspaceOption,
+    aligned,
+    app,
+    show,
+)
 
 
 def _option(text: str, metavar: str | None = None) -> Any:
@@ -81,6 +91,35 @@ def predict(
         as_json,
         [f"Wrote {len(rows)} predictions to {out}; {outside} lie outside the training range"],
     )
+
+
+@app.command()
+def compare(
+    study: StudyArgument,
+    seeds: Annotated[int, typer.Option(help="How many times each network is trained.")] = 5,
+    count: Count = None,
+    backend: Backend = None,
+    preset: Annotated[str | None, _option("Whose line-up. Default: the study's.")] = None,
+    epochs: Annotated[int | None, _option("Default: the study's.")] = None,
+    as_json: Json = False,
+    workspace: WorkspaceOption = None,
+) -> None:
+    """Rerun a paper's comparison of networks and loss weightings on a study's dataset."""
+    done = surrogates.compare(
+        study,
+        seeds=seeds,
+        count=count,
+        backend=backend,
+        preset=preset,
+        epochs=epochs,
+        workspace=workspace,
+    )
+    summary = {
+        name: _scores({measure: by_output["overall"]["mean"] for measure, by_output in s.items()})
+        for name, s in done["results"].items()
+    }
+    where = {"Report": done["report"], "MLflow run": done["mlflow_run"]}
+    show(done, as_json, aligned(summary | where))
 
 
 def _scores(scores: dict[str, float | None]) -> str:

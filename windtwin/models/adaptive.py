@@ -7,7 +7,7 @@ from windtwin.common.arrays import Floats
 from windtwin.models.inputs import encode, positions
 from windtwin.models.intervals import NOISE
 from windtwin.models.learners.kernel import Distances
-from windtwin.models.scores import reaches_zero
+from windtwin.models.scores import yardstick
 from windtwin.models.surrogate import Surrogate
 
 MOST_CANDIDATES = 2000
@@ -44,9 +44,7 @@ def _local_squared_errors(surrogate: Surrogate, x: Floats) -> Floats:
     record, scale = surrogate.record, surrogate.output_scale
     values = surrogate.scaled(record.raw)
     errors = scale.undo(values + np.nan_to_num(record.errors)) - scale.undo(values)
-    sizes = abs(scale.undo(values))
-    sizes = np.where(reaches_zero(scale.undo(values)), sizes.mean(axis=0), sizes)
-    squares = np.square(errors / (sizes + 1e-300)).sum(axis=1) + 1e-30
+    squares = np.square(errors / yardstick(scale.undo(values))).sum(axis=1) + 1e-30
     distances = Distances(surrogate.input_scale(record.raw), np.diag(surrogate.novelty.rates))(x)
     nearest = np.argsort(distances, axis=1)[:, :NEIGHBOURS]
     return squares[nearest].mean(axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 from windtwin.common.arrays import Floats
 
 PARTS = 10
+NEGLIGIBLE = 1e-3  # of the spread; smaller errors are not worth a second learner
 
 
 def choose_shares(errors: Floats, tolls: list[float]) -> Floats:
@@ -23,6 +24,6 @@ def choose_shares(errors: Floats, tolls: list[float]) -> Floats:
     for by_learner in errors.transpose(2, 0, 1):
         known = by_learner[:, ~np.isnan(by_learner).all(axis=0)]
         known = np.nan_to_num(known, nan=1e9, posinf=1e9, neginf=-1e9)  # a learner that diverged
-        costs = np.array([abs(blend @ known).mean() + 1e-9 for blend in blends]) * handicaps
+        costs = np.array([abs(blend @ known).mean() + NEGLIGIBLE for blend in blends]) * handicaps
         shares.append(blends[np.argmin(costs)])
     return np.array(shares).T

@@ -90,7 +90,7 @@ def _blank(
     else:
         inputs, outputs, rates = choose_scales(raw, y, is_signed)
     region, unset = base.region if base else Region.fit(card, raw), np.empty(0)
-    parts = region, Novelty.fit(inputs(raw), rates), Margins(unset, unset), Record(raw, unset)
+    parts = region, Novelty.fit(inputs(raw), rates), Margins(*[unset] * 3), Record(raw, unset)
     return Surrogate(card, inputs, outputs, *parts, learners={}, shares={}, base=base)
 
 

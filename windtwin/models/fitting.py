@@ -18,7 +18,7 @@ from windtwin.models.scores import measures, score
 from windtwin.models.surrogate import Record, Surrogate
 
 FEWEST_ROWS = 4  # with a value, for each output
-FEWEST_TO_HOLD_OUT = 3, 12  # held out and left for training
+FEWEST_TO_SPLIT = 12, 5  # for training and held out
 
 
 def fit_champion(card: Card, rows: pd.DataFrame, progress: Progress = lambda done: None) -> Fit:
@@ -27,17 +27,13 @@ def fit_champion(card: Card, rows: pd.DataFrame, progress: Progress = lambda don
     A `held_out` column says which those are, or else a hash of each design. A table too small
     to spare any is scored by cross-validation. `progress` counts up to len(learners) + 1.
     """
-    designs = distinct_designs(card, rows)
-    train, held_out = designs[~designs.held_out], designs[designs.held_out]
-    counts = [part[card.outputs].count().min() for part in (held_out, train)]
-    if np.less(counts, FEWEST_TO_HOLD_OUT).any():
-        fit = cross_fit(card, designs, progress)
-    else:
-        fit = cross_fit(card, train, progress, to_come=held_out)
+    train, held_out = split(card, rows)
+    fit = cross_fit(card, train, progress, to_come=held_out)
+    if len(held_out):
         fit = _score_held_out(fit, held_out.reset_index(drop=True))
         if card.settings.refit:
             with one_thread():
-                fit = replace(fit, surrogate=_refit(fit, designs))
+                fit = replace(fit, surrogate=_refit(fit, distinct_designs(card, rows)))
     fit.surrogate.card.recipe = recipe(card, rows)
     progress(len(card.settings.learners) + 1)
     return fit
@@ -73,6 +69,14 @@ def recipe(card: Card, *tables: pd.DataFrame) -> str:
     hashes = [pd.util.hash_pandas_object(rows).to_numpy().tobytes().hex() for rows in designs]
     asked = card.model_dump(include={"inputs", "outputs", "settings", "units", "fixed", "mock"})
     return fingerprint(asked, card.provenance.get("physics"), hashes, version("windtwin"))
+
+
+def split(card: Card, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The distinct designs that train, and those that are held out, if any can be spared."""
+    designs = distinct_designs(card, rows)
+    parts = designs[~designs.held_out], designs[designs.held_out]
+    counts = [part[card.outputs].count().min() for part in parts]
+    return parts if np.greater_equal(counts, FEWEST_TO_SPLIT).all() else (designs, designs[:0])
 
 
 def distinct_designs(card: Card, rows: pd.DataFrame) -> pd.DataFrame:

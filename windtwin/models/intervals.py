@@ -54,10 +54,14 @@ class Novelty:
 
 @dataclass(frozen=True)
 class Margins:
-    """Half the interval on the scaled output: factor x novelty^power, for each output."""
+    """Half the interval on the scaled output: factor x novelty^power, for each output.
+
+    Past the novelty that nine in ten rows had in cross-validation, it grows at least in proportion.
+    """
 
     factor: Floats
     power: Floats
+    tested: Floats  # that novelty
 
     @classmethod
     def fit(cls, errors: Floats, novelty: Floats) -> Self:
@@ -76,7 +80,8 @@ class Margins:
             rank = int(np.ceil(COVERAGE * (known.sum() + 1)))
             factors.append(np.sort(ratios[best])[rank - 1] if rank <= known.sum() else np.nan)
             powers.append(choices[best])
-        return cls(np.array(factors), np.array(powers))
+        return cls(np.array(factors), np.array(powers), np.array(np.quantile(novelty, 0.9)))
 
     def __call__(self, novelty: Floats) -> Floats:
-        return self.factor * novelty[:, None] ** self.power
+        beyond = np.maximum(novelty[:, None] / self.tested, 1) ** np.maximum(1 - self.power, 0)
+        return self.factor * novelty[:, None] ** self.power * beyond

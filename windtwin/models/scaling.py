@@ -10,7 +10,7 @@ from windtwin.models.learners.base import detrend
 from windtwin.models.learners.kernel import Kernel, tune
 
 SCREENING_ROWS, SCREENING_STEPS = 120, 20
-FARTHEST = 1e3  # standard deviations; keeps absurd inputs from overflowing
+USUAL_REACH = 3  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class InputScale:
     """Standardised values, or standardised logarithms where `floor` is positive.
 
     Below the floor the logarithm goes on as its tangent, so that every input has an answer.
+    Values beyond three deviations are drawn in, so that a trend cannot run away with them.
     """
 
     floor: Floats
@@ -35,7 +36,9 @@ class InputScale:
         return cls(floor, bent.mean(axis=0), np.where(varies, spread, np.inf))
 
     def __call__(self, raw: Floats) -> Floats:
-        return ((_bend(raw, self.floor) - self.centre) / self.spread).clip(-FARTHEST, FARTHEST)
+        x = (_bend(raw, self.floor) - self.centre) / self.spread
+        usual = x.clip(-USUAL_REACH, USUAL_REACH)
+        return usual + np.sign(x) * np.log1p(abs(x - usual))
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,8 @@ def _suits_logarithm(raw: Floats) -> np.ndarray:
 
 def _skew(values: Floats) -> Floats:
     centred = values - values.mean(axis=0)
-    return abs(np.mean((centred / np.maximum(centred.std(axis=0), 1e-300)) ** 3, axis=0))
+    spread = centred.std(axis=0)
+    return abs(np.mean((centred / np.where(spread, spread, 1)) ** 3, axis=0))
 
 
 def _knees(values: Floats, is_signed: bool) -> list[float]:

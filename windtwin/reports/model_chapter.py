@@ -93,12 +93,12 @@ def _parity(card: Card, held_out: pd.DataFrame, predicted: pd.DataFrame) -> Figu
         above.scatter(true, value, s=9, linewidths=0, zorder=2)
         above.set(title=labelled(name, card.units), ylabel="predicted")
         above.tick_params(labelbottom=False)
-        unit = 1 if card.metrics[name]["mape"] is None else true / 100
+        is_relative = card.metrics[name]["mape"] == card.metrics[name]["error"] is not None
+        unit = true / 100 if is_relative else 1
         colours = [RED if missed else BLUE for missed in (true < low) | (true > high)]
         below.axhline(0, color=GREY, linewidth=0.8)
         below.vlines(true, (low - true) / unit, (high - true) / unit, colours, alpha=0.25)
         below.scatter(true, (value - true) / unit, 7, colours, linewidths=0, zorder=2)
-        is_relative = card.metrics[name]["mape"] is not None
         below.set(xlabel="true", ylabel="error (%)" if is_relative else "error")
         below.locator_params(nbins=4)
     return figure

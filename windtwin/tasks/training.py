@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ from windtwin.models.store import ModelStore
 from windtwin.reports.model_chapter import model_chapter
 from windtwin.reports.page import Chapter, Report
 from windtwin.study import Study
-from windtwin.tasks.dataset import Dataset
 from windtwin.tasks.job import Job, step
 from windtwin.tracking.registry import register
 from windtwin.tracking.run import Run
@@ -35,7 +35,7 @@ class Trained:
     predicted: pd.DataFrame
 
 
-def card_for(study: Study, dataset: Dataset) -> Card:
+def card_for(study: Study, provenance: dict[str, Any] | None = None) -> Card:
     inputs = {}
     for name in study.space.sampled:
         parameter = study.space.parameters[name]
@@ -55,7 +55,7 @@ def card_for(study: Study, dataset: Dataset) -> Card:
         units=study.units,
         fixed=study.space.fixed,
         mock=study.is_mock,
-        provenance=dataset.provenance,
+        provenance=provenance or {},
     )
 
 

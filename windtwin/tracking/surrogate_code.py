@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
+import numpy as np
+import pandas as pd
 from mlflow.pyfunc import PythonModel
 
 from windtwin.data.tables import Table
@@ -14,9 +16,11 @@ class SurrogateModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self.surrogate = Surrogate.load(Path(context.artifacts["model"]))
 
-    # MLflow would read annotations here as a schema, and has none for a DataFrame.
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        return self.surrogate.predict(Table(model_input))
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        """Also takes a mapping of columns, which is how MLflow's server passes `inputs`."""
+        if isinstance(model_input, dict):
+            model_input = pd.DataFrame({name: np.ravel(v) for name, v in model_input.items()})
+        return self.surrogate.predict(Table(model_input)).set_axis(model_input.index)
 
 
 mlflow.models.set_model(SurrogateModel())

@@ -44,7 +44,7 @@ def _boost(x: Floats, y: Floats, seed: int) -> str:
         "num_leaves": int(np.clip(known.sum() // 25, 4, 16)),
         "min_data_in_leaf": int(np.clip(known.sum() // 150, 2, 20)),
         "min_data_in_bin": 1,
-        "max_bin": 127,
+        "max_bin": 63,
         "feature_fraction_bynode": 0.7,
         "seed": seed,
         "deterministic": True,

@@ -1,0 +1,91 @@
+"""How `train` understands a user's table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from windtwin import WindtwinError
+from windtwin.data.results import read_results
+from windtwin.data.tables import Table, read_table
+from windtwin.models.assignment import assign
+
+WORKBENCH = """# 
+# The parameters defined in the project are:
+# ,P1 - Länge [mm],P7 - Force [N],P3 - Force [N],P4 - Stress (max) [MPa]
+# 
+Name,P4,P1,P3,P7
+DP 0,10.5,1,5,2
+DP 1,,2,6,3
+DP 2,30.5,3,7,4
+"""  # noqa: W291
+
+
+def table(**more):
+    return Table(pd.DataFrame({"a [mm]": np.arange(8) + 0.5, "y": np.arange(8.0), **more}))
+
+
+def test_a_workbench_export_is_read_by_label_or_id(tmp_path):
+    (tmp_path / "points.csv").write_text(WORKBENCH, encoding="utf-8")
+    for output in ("P4", "stress (max)"):
+        results = read_results(read_table(tmp_path / "points.csv"), [output])
+        assert results.inputs == ["Länge", "P3 - Force", "P7 - Force"]
+        assert results.rows[results.outputs[0]].tolist() == [10.5, 30.5]
+        assert (results.units["Länge"], results.units[results.outputs[0]]) == ("mm", "MPa")
+
+
+def test_a_real_workbench_log(public_data):
+    log = read_table(public_data / "tables" / "workbench_design_point_log.csv")
+    results = read_results(log, ["E1"], ["P1"])
+    assert results.units == {"Young's Modulus": "Pa"}
+    assert results.rows.E1[0] == pytest.approx(2256773.79)
+
+
+def test_labels_remarks_and_bookkeeping_are_not_inputs():
+    given = table(
+        run=range(8),
+        ID=np.linspace(4, 5, 8),
+        file=[f"job{n}.rst" for n in range(8)],
+        note=["redone"] + [""] * 7,
+        status="ok",
+        mass=1.0,
+        kind=["Steel", "steel ", "None", "Steel"] * 2,
+    )
+    results = read_results(given, ["y"], other_results=["mass"])
+    assert results.inputs == ["a", "ID", "kind"]
+    assert set(results.rows.kind) == {"Steel", "None"}
+    assert len(results.notes) == 3
+
+
+def test_a_row_needs_every_input_but_only_one_output():
+    given = table(b=[np.nan, *range(7)], z=[1, 1, np.nan, 1, 1, 1, 1, 2])
+    results = read_results(given, ["y", "z"])
+    assert results.rows.count().tolist() == [7, 7, 7, 6]
+    assert "1 of 8 rows with an empty input, first at the table, row 1" in results.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("more", "asked", "message"),
+    [
+        ({}, {"outputs": ["yy"]}, "did you mean 'y'"),
+        ({}, {"outputs": []}, "at least one output"),
+        ({}, {"inputs": ["a", "y"]}, "'y' is named twice"),
+        ({}, {"name": "real-mock"}, "kept for mock"),
+        ({}, {"weighting": "gradnom"}, "did you mean 'gradnorm'"),
+        ({}, {"cheap": table(mock=True)}, "never mix"),
+        ({}, {"cheap": Table(pd.DataFrame({"a [m]": [1], "y": [1]}))}, "convert it to mm"),
+        ({"b": ["1", "2", "3O", *"45678"]}, {}, "row 3: column 'b' has '3O'"),
+        ({"b": 1}, {"inputs": ["b"]}, "inputs differ"),
+        ({"y": [1, 2, 3] + [np.nan] * 5}, {}, "only 3 different designs"),
+        ({"y": [1e38] * 8}, {}, "failed solve"),
+        ({"y_low": 1}, {"outputs": ["y", "y_low"]}, "uses the name 'y_low'"),
+        ({"backend": ["builtin"] * 7 + ["mock"]}, {}, "row 8: is a mock result"),
+    ],
+)
+def test_mistakes_are_named(more, asked, message):
+    with pytest.raises(WindtwinError, match=message):
+        assign(**{"name": "part", "table": table(**more), "outputs": ["y"], **asked})
+
+
+def test_mock_results_make_a_mock_model():
+    asked = assign("part", table(backend="mock"), ["y"])
+    assert (asked.name, asked.card.mock) == ("part-mock", True)
