@@ -1,6 +1,6 @@
 """Temperature forecasts and alarms on public SCADA data, with every baseline in the same run.
 
-python benchmarks/temperature.py FOLDER oil|bearing [--farm care] [--quick]
+python benchmarks/temperature.py FOLDER oil|bearing [--farm care] [--networks none|hybrid|all]
 
 FOLDER holds la_haute_borne_*.csv.gz (ENGIE) and care_farm_a.csv.gz (CARE to Compare).
 """
@@ -32,6 +32,7 @@ FARMS = {
         "drivers": {"power": "power_30_avg", "speed": "sensor_18_avg", "ambient": "sensor_0_avg"},
     },
 }
+NETWORKS = {"none": [], "hybrid": [HYBRID], "all": [HYBRID, *COMPARISONS]}
 LAGS = 12
 DRIFT = 8 / pd.Timedelta("30D").total_seconds()  # °C a second
 STOCK = {"extra_trees": False, "feature_fraction": 1, "max_bin": 255, "learning_rate": 0.05}
@@ -63,24 +64,30 @@ def lightgbm_rivals(model, tracks, wind):
         for track, inputs in zip(tracks, plain, strict=True):
             alone |= lightgbm([track], [inputs], own.horizon, **STOCK)
         pooled |= lightgbm(tracks, plain, own.horizon, **STOCK)
-        rich |= lightgbm(tracks, [own.features(track) for track in tracks], own.horizon)
+        rich |= lightgbm(
+            tracks,
+            [own.features(track) for track in tracks],
+            own.horizon,
+            min_data_in_leaf=max(20, 4 * own.horizon),
+        )
     return {name: pd.concat(forecasts) for name, forecasts in rivals.items()}
 
 
-def published_rivals(tracks, horizons):
+def published_rivals(tracks, horizons, networks):
     """Each sees all that is not held out; the converged hybrid stops on the validation part."""
     both = examples_of(tracks, [Period.TRAINING, Period.VALIDATION], horizons)
-    train, check = (examples_of(tracks, [Period(at)], horizons) for at in (0, 1))
-    converged = fit_published(HYBRID, train, horizons, check, epochs=200)
-    rivals = {name: fit_published(name, both, horizons) for name in (HYBRID, *COMPARISONS)}
-    return rivals | {"hybrid, converged": converged}
+    rivals = {name: fit_published(name, both, horizons) for name in networks}
+    if networks:
+        train, check = (examples_of(tracks, [Period(at)], horizons) for at in (0, 1))
+        rivals["hybrid, converged"] = fit_published(HYBRID, train, horizons, check, epochs=200)
+    return rivals
 
 
-def print_accuracy(model, tracks, wind, quick):
+def print_accuracy(model, tracks, wind, networks):
     horizons = model.card.training.horizons
     rows = held_out_forecasts(model, tracks)
     rivals = lightgbm_rivals(model, tracks, wind)
-    for name, network in ({} if quick else published_rivals(tracks, horizons)).items():
+    for name, network in published_rivals(tracks, horizons, networks).items():
         ahead = {t: network.predict(t.windows(5)) for t in tracks}
         rivals[name] = pd.concat(
             {
@@ -130,7 +137,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("target", choices=["oil", "bearing"])
     parser.add_argument("--farm", choices=FARMS, default="la_haute_borne")
-    parser.add_argument("--quick", action="store_true", help="leave out the published networks")
+    parser.add_argument("--networks", choices=NETWORKS, default="hybrid")
     asked = parser.parse_args()
     farm, began = FARMS[asked.farm], time.process_time()
     columns = Columns(target=farm[asked.target], **farm["drivers"])
@@ -141,7 +148,7 @@ def main():
         print(f"Weights at {own.horizon}:", {name: round(w, 2) for name, w in own.weights.items()})
     for track in (tracks := tracks_of(fleet)):
         print_alarms(model, track)
-    print_accuracy(model, tracks, farm["wind"], asked.quick)
+    print_accuracy(model, tracks, farm["wind"], NETWORKS[asked.networks])
 
 
 if __name__ == "__main__":

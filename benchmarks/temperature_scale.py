@@ -1,7 +1,7 @@
 """How importing and training grow with the data.
 
 python benchmarks/temperature_scale.py import FOLDER [--years 50]
-python benchmarks/temperature_scale.py train [--days 30]
+python benchmarks/temperature_scale.py train [--days 15]
 
 `import` repeats La Haute Borne's R80721 (138 columns, from FOLDER) into whole turbine-years.
 `train` uses two synthetic turbines, for that many days and ten times as many.
@@ -60,6 +60,6 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["import", "train"])
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--years", type=int, default=50)
-    parser.add_argument("--days", type=int, default=30)
+    parser.add_argument("--days", type=int, default=15)
     asked = parser.parse_args()
     time_import(asked.folder, asked.years) if asked.what == "import" else time_training(asked.days)

@@ -77,15 +77,16 @@ def forecast(
     `reading` may change training's `timezone` and `date_order`, or give a `turbine_name`.
     """
     from windtwin.common.settings import checked
-    from windtwin.models.temperature.question import Question
+    from windtwin.models.temperature.question import Question, planned_values
 
     place = Workspace.at(workspace)
     card = _card(place, name, out)
     with _as_file(plan, "plan") as file:
         asked = {"from_all": from_all, "assume": assume, "steps": steps, "limit": limit}
         question = checked(Question, asked | {"plan": file and str(Path(file).resolve())})
-        if question.future():
+        if future := question.future():
             card.require_load()
+            planned_values(future, card.columns.drivers, card.columns.time)
         given = question.model_dump() | reading | {"out": out and str(Path(out).resolve())}
         done = _launch(
             "forecast_temperature", place, name, readings, card.reading(**reading), given

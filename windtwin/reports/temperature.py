@@ -144,8 +144,8 @@ def _choice(model: TemperatureModel) -> Chapter:
     columns, signals = {}, []
     for own in model.forecasters:
         ahead = spoken(own.horizon * model.card.step)
-        columns[f"RMSE at {ahead} (°C)"] = pd.Series(own.validation_rmse).round(3)
-        columns[f"Weight at {ahead}"] = pd.Series(own.weights).round(2)
+        columns[f"RMSE, {ahead}"] = pd.Series(own.validation_rmse).round(3)
+        columns[f"Weight, {ahead}"] = pd.Series(own.weights).round(2)
         others = own.features.signals[own.features.named :]
         signals.append([ahead, len(others), ", ".join(others[:8])])
     order = list(model.forecasters[0].validation_rmse)
@@ -153,7 +153,7 @@ def _choice(model: TemperatureModel) -> Chapter:
         "How the default was chosen",
         [
             "The default blends these candidates, weighed on the validation period: the last "
-            "fifth of what is not held out.",
+            "fifth of what is not held out. RMSE is in °C.",
             pd.DataFrame(columns, order).reset_index(names="Candidate"),
             pd.DataFrame(signals, columns=["Ahead", "Further signals", "The most useful"]),
         ],

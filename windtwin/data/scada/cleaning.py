@@ -38,7 +38,8 @@ def regular(rows: pd.DataFrame, step: pd.Timedelta, turbine: str, tally: Tally) 
     times, rows = rows.time, rows.drop(columns="time")
     tally[WHOLE_ROW, "local time that daylight saving leaves in doubt"] += int(times.isna().sum())
     # Loggers stamp a few seconds late, and not all count their steps from the full hour.
-    offsets = (times - times.dt.floor(step)).dt.round(step / 10) % step
+    grain = "min" if step >= pd.Timedelta("2min") else "s"
+    offsets = (times - times.dt.floor(step)).dt.round(grain) % step
     phase = offsets.mode().iloc[0]
     snapped = (times - phase).dt.round(step) + phase
     on_step = (times - snapped).abs() <= step / 4
@@ -59,8 +60,8 @@ def regular(rows: pd.DataFrame, step: pd.Timedelta, turbine: str, tally: Tally) 
     if clashing > max(MOST_MISFITS * rows.index.nunique(), 12):
         raise WindtwinError(
             f"{turbine}: {clashing} times have two different readings, the first at "
-            f"{lowest.index[int(clash.any(axis=1).argmax())]:%Y-%m-%d %H:%M} UTC; if the rows are of "
-            "several turbines, name their column with --turbine"
+            f"{lowest.index[int(clash.any(axis=1).argmax())]:%Y-%m-%d %H:%M} UTC; "
+            "if the rows are of several turbines, name their column with --turbine"
         )
     tally[WHOLE_ROW, "duplicate"] += int(repeated.sum()) - len(lowest)
     tally[WHOLE_ROW, "same time, other values (local time? set --timezone)"] += clashing

@@ -61,9 +61,7 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
     frame = table.frame
     if named and not table.find(named):
         table.texts(named)  # raises, with a suggestion
-    found = (
-        [table.find(named) or named] if named else [n for n in frame.columns if _is_dates(frame[n])]
-    )
+    found = [table.find(named) or named] if named else dated_columns(table)
     found = found or [name for name in frame.columns if re.fullmatch(_TIME_NAME, name)]
     if len(found) != 1:
         doubt = f"the time could be in {' or '.join(found)}" if found else "no column holds dates"
@@ -79,8 +77,9 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
     return name, cells
 
 
-def _is_dates(cells: pd.Series) -> bool:
-    return cells.dtype.kind == "M" or _mostly(cells, _DATE)
+def dated_columns(table: Table) -> list[str]:
+    columns = table.frame.items()
+    return [str(name) for name, own in columns if own.dtype.kind == "M" or _mostly(own, _DATE)]
 
 
 def _mostly(cells: pd.Series, pattern: str) -> bool:

@@ -70,22 +70,31 @@ class Features(Stored, frozen=True):
     def columns(self) -> list[str]:
         return list(dict.fromkeys([*self.signals, *self.relative.values()]))
 
+    @property
+    def further(self) -> int:
+        """How many of the features, the last, come from signals that the user did not name."""
+        others = len(self.signals) - self.named
+        return 2 * others + min(others, MOST_SIGNALS // 2)
+
     def __call__(self, track: Track, training: bool = False) -> Floats:
         """(rows, features). Each row depends on that reading and those before it alone."""
         levels = self._completed(_levels(track.rows, self.signals, self.relative))
-        named, leading = levels[:, : self.named], levels[:, : self.named + MOST_SIGNALS // 2]
+        named, others = np.hsplit(levels, [self.named])
+        leading = others[:, : MOST_SIGNALS // 2]
         times = pd.DatetimeIndex(track.rows.index)
         day = 2 * np.pi * (times.hour + times.minute / 60).to_numpy() / 24
         parts = [
-            levels,
-            levels - track.back(levels, 1),
-            leading - track.back(leading, 2),
-            *(track.values - track.back(track.values, lag) for lag in TARGET_LAGS),
+            named,
+            *(named - track.back(named, lag) for lag in (1, 2)),
             *(named - track.smoothed(named, half_life) for half_life in HALF_LIVES),
+            *(track.values - track.back(track.values, lag) for lag in TARGET_LAGS),
             np.minimum(track.age, 3),
             np.sin(day),
             np.cos(day),
             identity(track.turbine, self.turbines, len(levels), training),
+            others,
+            others - track.back(others, 1),
+            leading - track.back(leading, 2),
         ]
         return np.column_stack(parts).astype("float32")
 

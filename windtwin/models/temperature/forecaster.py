@@ -21,7 +21,7 @@ from windtwin.models.temperature.track import Period, Track, thinned
 
 LEAST_WEIGHT = 0.05
 COVERAGE, QUANTILES = 0.9, (0.05, 0.95)
-RECORD, MOST_WIDENING = 432, 3
+RECORD, MOST_WIDENING = 432, 2
 
 
 class Spread(Stored, frozen=True):
@@ -31,14 +31,23 @@ class Spread(Stored, frozen=True):
     quantiles: Array
 
     @classmethod
-    def fit(cls, x: Floats, errors: Floats) -> Self:
+    def fit(cls, x: Floats, errors: Floats, min_data_in_leaf: int) -> Self:
         """Each half of the errors, in alternate blocks, is scaled by the other half's trees."""
         sizes = np.abs(errors) + 0.05 * np.abs(errors).mean() + 1e-6
         odd = np.arange(len(x)) * 10 // len(x) % 2 == 1
         halves, scaled = [], []
         for half in (odd, ~odd):
             rounds = int(np.clip(half.sum() // 30, 10, 120))
-            halves.append(Trees.fit(x[half], sizes[half], rounds, objective="gamma", num_leaves=8))
+            halves.append(
+                Trees.fit(
+                    x[half],
+                    sizes[half],
+                    rounds,
+                    objective="gamma",
+                    num_leaves=8,
+                    min_data_in_leaf=min_data_in_leaf,
+                )
+            )
             scaled.append(errors[~half] / halves[-1].predict(x[~half]))
         low, high = np.quantile(np.concatenate(scaled), QUANTILES)
         return cls(halves=halves, quantiles=np.array([min(low, -0.1), max(high, 0.1)]))
@@ -96,23 +105,28 @@ def fit_forecaster(
     x, y, check = map(np.concatenate, (inputs, answers, checked))
     del inputs
 
-    # Far ahead there is more noise than pattern, and long training only learns the noise.
+    # Far ahead, neighbouring rows share one outcome, so there is less to learn than it seems.
     epochs = max(round(EPOCHS / horizon**0.5), 6)
+    leaves = {"min_data_in_leaf": max(20, min(4 * horizon, len(y) // 20))}
+    plain = x[:, : x.shape[1] - features.further]
+    trees = Trees.fit(x[~check], y[~check], 700, (x[check], y[check]), **leaves)
     candidates: dict[str, Ridge | Trees | Networks] = {
+        "plain-ridge": Ridge.fit(plain[~check], y[~check]),
         "ridge": Ridge.fit(x[~check], y[~check]),
-        "lightgbm": (trees := Trees.fit(x[~check], y[~check], 700, (x[check], y[check]))),
+        "lightgbm": trees,
         "network": Networks.fit(x[~check], y[~check], 1, epochs),
     }
     predicted = pd.DataFrame(
         {"persistence": 0.0, HYBRID: np.concatenate(hybrid_changes)}
         | {name: learner.predict(x[check]) for name, learner in candidates.items()}
     )
-    weights = blend_weights(predicted, y[check])
+    weights = blend_weights(predicted, y[check], horizon)
     predicted["default"] = predicted[list(weights)] @ pd.Series(weights)
     errors = predicted.rsub(y[check], axis=0)
     refits = {
+        "plain-ridge": lambda: Ridge.fit(plain, y),
         "ridge": lambda: Ridge.fit(x, y),
-        "lightgbm": lambda: Trees.fit(x, y, round(1.2 * trees.booster.num_trees())),
+        "lightgbm": lambda: Trees.fit(x, y, round(1.2 * trees.booster.num_trees()), **leaves),
         "network": lambda: Networks.fit(x, y, 3, epochs),
     }
     return Forecaster(
@@ -120,17 +134,24 @@ def fit_forecaster(
         features=features,
         learners={name: refit() for name, refit in refits.items() if name in weights},
         weights=weights,
-        spread=Spread.fit(x[check], errors["default"].to_numpy()),
+        spread=Spread.fit(x[check], errors["default"].to_numpy(), **leaves),
         validation_rmse=((errors**2).mean() ** 0.5).to_dict(),
     )
 
 
-def blend_weights(predicted: pd.DataFrame, answers: Floats) -> dict[str, float]:
-    """The least-squares weights that are not negative and sum to 1, without the slight ones."""
+def blend_weights(predicted: pd.DataFrame, answers: Floats, horizon: int) -> dict[str, float]:
+    """The least-squares weights that are not negative and sum to 1, without the slight ones.
+
+    A short validation period picks winners by luck. With n = rows / horizon independent outcomes,
+    a share 30 / (30 + n) goes equally to all candidates that did about as well as persistence.
+    """
     errors = predicted.to_numpy() - answers[:, None]
     errors /= np.linalg.norm(errors, axis=0).max() or 1
     # Minimising |errors w|^2 + (sum w - 1)^2 gives the constrained optimum, up to its scale.
     found, _ = nnls(np.vstack([errors, np.ones(errors.shape[1])]), np.r_[0 * answers, 1])
     weights = pd.Series(found / found.sum(), predicted.columns)
+    sizes, doubt = np.linalg.norm(errors, axis=0), 30 / (30 + len(answers) / horizon)
+    sound = sizes <= 1.05 * sizes[predicted.columns.get_loc("persistence")]
+    weights = (1 - doubt) * weights + doubt * sound / sound.sum()
     weights = weights[weights >= LEAST_WEIGHT]
     return {str(name): weight for name, weight in (weights / weights.sum()).items()}

@@ -39,7 +39,10 @@ class Scaler(Stored, frozen=True):
 
 
 class Ridge(Stored, frozen=True):
-    """Minimises mean (y - b - z.w)^2 + 0.003 |w|^2 on standard scores z."""
+    """Minimises mean (y - b - z.w)^2 + 0.003 |w|^2 on standard scores z.
+
+    One that was fitted to the first few inputs ignores the rest.
+    """
 
     scaler: Scaler
     weights: Array
@@ -53,7 +56,7 @@ class Ridge(Stored, frozen=True):
         return cls(scaler=scaler, weights=weights, bias=y.mean())
 
     def predict(self, x: Floats) -> Floats:
-        return self.scaler(x) @ self.weights + self.bias
+        return self.scaler(x[:, : len(self.weights)]) @ self.weights + self.bias
 
 
 class Trees(Stored, frozen=True):

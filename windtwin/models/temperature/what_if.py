@@ -1,8 +1,9 @@
 """The temperature under a given future load and ambient.
 
-T(t + h) = E(t + h) + c(h) . [r, mean of r over 6 steps, over 72 steps, E(t + h) - E(t)],
-where E is the expected temperature and r = T - E at the last reading t. The coefficients and the
-interval are fitted on the validation period at a few horizons, and interpolated between them.
+T(t + h) = E(t + h) + slow + c(h) . [r - slow, quick - slow, E(t + h) - E(t)], where E is the
+expected temperature, r = T - E at the last reading t, and quick and slow are means of r with
+half-lives of 6 and 72 steps. So a gearbox that has been running hot stays hot in full. The
+coefficients and the interval are fitted on the validation period at a few horizons.
 """
 
 from typing import Self
@@ -11,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.arrays import Floats
-from windtwin.common.errors import WindtwinError, suggest
+from windtwin.common.errors import WindtwinError
 from windtwin.data.scada.columns import Columns
 from windtwin.data.scada.times import read_times
 from windtwin.data.tables import Table
 from windtwin.models.temperature.expected import Drivers
 from windtwin.models.temperature.forecaster import QUANTILES
-from windtwin.models.temperature.question import MOST_STEPS
+from windtwin.models.temperature.question import MOST_STEPS, planned_values
 from windtwin.models.temperature.stored import Array, Stored
 from windtwin.models.temperature.track import Period, Track
 
@@ -28,7 +29,7 @@ class Carryover(Stored, frozen=True):
     """How much of today's departure from the expected temperature remains at each horizon."""
 
     knots: list[int]
-    table: Array  # (knots, 6): four coefficients, then the interval's two ends
+    table: Array  # (knots, 5): three coefficients, then the interval's two ends
 
     @classmethod
     def fit(cls, tracks: list[Track], expected: list[Floats]) -> Self | None:
@@ -44,21 +45,23 @@ class Carryover(Stored, frozen=True):
             )
             rows = rows[np.isfinite(rows).all(1)]
             if len(rows) >= max(50, 3 * horizon):
-                x, y = rows[:, :-1], rows[:, -1]
-                weights = np.linalg.solve(x.T @ x + 0.01 * len(x) * np.eye(4), x.T @ y)
+                x, y = rows[:, 1:-1], rows[:, -1] - rows[:, 0]
+                weights = np.linalg.solve(x.T @ x + 0.01 * len(x) * np.eye(3), x.T @ y)
                 fitted[horizon] = [*weights, *np.quantile(y - x @ weights, QUANTILES)]
         return cls(knots=list(fitted), table=np.array(list(fitted.values()))) if fitted else None
 
     def __call__(self, terms: Floats, horizons: np.ndarray) -> Floats:
         """What to add to E(t + h) for the forecast and its low and high ends: (rows, 3)."""
         at = np.column_stack([np.interp(horizons, self.knots, own) for own in self.table.T])
-        return (terms * at[:, :4]).sum(1)[:, None] + np.column_stack([0 * horizons, at[:, 4:]])
+        carried = terms[:, 0] + (terms[:, 1:] * at[:, :3]).sum(1)
+        return carried[:, None] + np.column_stack([0 * horizons, at[:, 3:]])
 
 
 def departures(track: Track, expected: Floats) -> Floats:
-    """The first three terms: (rows, 3)."""
+    """slow, r - slow and quick - slow: (rows, 3)."""
     residual = track.values - expected
-    return np.column_stack([residual, track.smoothed(residual, 6), track.smoothed(residual, 72)])
+    quick, slow = track.smoothed(residual, 6), track.smoothed(residual, 72)
+    return np.column_stack([slow, residual - slow, quick - slow])
 
 
 def known_load(track: Track, expected: Floats, horizon: int) -> tuple[Floats, Floats]:
@@ -76,19 +79,7 @@ def planned_rows(
     A plan's rows are consecutive steps, or hold from their `time` on; its last row holds to the
     end. A driver that it leaves out stays as it is, except that speed follows power.
     """
-    given = {
-        name: plan.numbers(found)
-        for role, name in drivers.columns.items()
-        if (found := plan.find(role) or plan.find(name))
-    }
-    time = plan.find(columns.time or "time")
-    for name in plan.frame.columns:
-        known = [*drivers.columns, *drivers.columns.values()]
-        if name != time and name not in map(plan.find, known):
-            hint = suggest(name, [*drivers.columns, "time"])
-            raise WindtwinError(f"{plan.source}: the model takes no '{name}'; {hint}")
-    if not given or plan.frame.empty:
-        raise WindtwinError(f"{plan.source}: give a value of {' or '.join(drivers.columns)}")
+    given, time = planned_values(plan, drivers.columns, columns.time)
     now = track.rows.index[-1]
     starts = pd.date_range(now + track.step, periods=len(plan.frame), freq=track.step)
     if time:

@@ -1,7 +1,7 @@
 """Training the published networks.
 
 They predict one step. For further horizons, which the paper does not treat, the trained network
-gets one more output layer each, by least squares: feeding predictions back in does far worse.
+gets one more output layer each, by ridge regression: feeding predictions back in does far worse.
 """
 
 import copy
@@ -78,11 +78,12 @@ def fit_published(
     weights = {key: weight.numpy() for key, weight in network.state_dict().items()}
     rows, heads = rows[:: 1 + len(rows) // 20_000].double(), []
     encoded = _encoded(network, rows[:, :WINDOW])
+    own = np.append(weights["head.weight"], weights["head.bias"])
     for horizon, answers in zip(horizons, rows[:, WINDOW + 1 :].numpy().T, strict=True):
         known = np.isfinite(answers)
-        fitted = np.linalg.lstsq(encoded[known], answers[known], rcond=1e-4)[0]
-        own = np.append(weights["head.weight"], weights["head.bias"])
-        heads.append(own if horizon == 1 else fitted)
+        x, rest = encoded[known], answers[known] - encoded[known] @ own
+        penalty = 1e-3 * len(x) * x.var(0).mean() * np.eye(len(own))
+        heads.append(own + (horizon > 1) * np.linalg.solve(x.T @ x + penalty, x.T @ rest))
     return Published(name=name, weights=weights, heads=np.column_stack(heads), low=low, span=span)
 
 
