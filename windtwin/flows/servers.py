@@ -17,10 +17,6 @@ from windtwin.common.workspace import Workspace
 
 START_SECONDS = 180
 PREFECT_SETTINGS = {
-    # With Prefect's defaults the recorder falls behind, and task runs are lost.
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_READ_BATCH_SIZE": "200",
-    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.3",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     "PREFECT_SERVER_UI_API_URL": "/api",
     # By default any web page that the user has open could call the server.
