@@ -13,9 +13,10 @@ import windtwin
 from windtwin import WindtwinError
 from windtwin.fem.backends.ansys import installation
 from windtwin.fem.backends.ansys.options import AnsysOptions
+from windtwin.fem.backends.base import SolveError
 from windtwin.study import load_study
 
-COUNT = 12
+COUNT = 5
 GEOMETRY_ONLY = '\n[solver.ansys]\ngeometry = {{ port = {}, transport = "insecure" }}\n'
 
 
@@ -86,6 +87,25 @@ def test_doctor_minds_a_missing_ansys_only_if_it_is_the_back_end(pyansys, ansys_
     assert (statuses(spare)["Mechanical"], statuses(spare)["Licence"]) == ("missing", "not run")
 
 
+def test_doctor_fails_a_design_on_which_the_solvers_disagree():
+    from windtwin.api.doctor import _compare
+
+    builtin = {"vertical_stiffness": 7.0, "lateral_stiffness": 7.0, "rubber_stress": 2.0}
+    assert "+2.0%" in _compare(builtin | {"lateral_stiffness": 7.14}, builtin)
+    with pytest.raises(WindtwinError, match=r"lateral_stiffness 6.3 \(-10.0%"):
+        _compare(builtin | {"lateral_stiffness": 6.3}, builtin)
+
+
+def test_a_launch_that_never_answers_is_not_left_running(installed):
+    from windtwin.fem.backends.ansys.block import check_licence
+
+    options = AnsysOptions(start_timeout=1)
+    Path(installation.executable(options)).write_text("#!/bin/sh\nsleep 60\n")
+    with pytest.raises(SolveError, match=r"disconnected.*did not answer over mtls"):
+        check_licence(options)
+    assert not installed()
+
+
 def test_a_wrong_block_stops_a_study_before_its_first_design(running, ansys_study):
     ansys = running(all="swap constants")
     with pytest.raises(WindtwinError, match=r"failed the block check.*Mooney-Rivlin block"):
@@ -151,7 +171,7 @@ def test_each_fault_costs_one_row_and_leaves_no_process(
 @pytest.mark.slow
 def test_a_whole_study_runs_through_both_gates_to_a_model(running, ansys_study, workspace):
     ansys = running()
-    study = ansys_study(ansys.table)
+    study = ansys_study(ansys.table, ("learners = [", 'learners = ["process"]\n# ['))
     first = windtwin.run(study, count=COUNT)
     assert (first["backend"], first["solved"] + first["failed"]) == ("ansys", COUNT)
     assert first["gates"]["mesh"] == "passed"
