@@ -9,6 +9,7 @@ Needs the `benchmarks` extra. The champion is trained exactly as `windtwin train
 """
 
 import argparse
+import sys
 import time
 import warnings
 from collections.abc import Iterator
@@ -31,7 +32,8 @@ from windtwin.models.scores import score
 from windtwin.models.settings import ModelSettings
 from windtwin.study import load_study
 
-TUNING_ROWS = 650  # scikit-learn's gradient takes rows² x inputs of memory
+# scikit-learn's gradient costs rows² x inputs, so on a large table it tunes on 400, as ours does.
+LARGE_TABLE, TUNING_ROWS = 800, 400
 Split = tuple[Card, pd.DataFrame, pd.DataFrame]
 
 
@@ -82,11 +84,10 @@ def matern(x, y, fresh):
     lengths = np.full(x.shape[1], x.shape[1] ** 0.5)
     kernel = ConstantKernel() * Matern(lengths, nu=2.5) + WhiteKernel(1e-3, (1e-10, 1))
     model = GaussianProcessRegressor(kernel, normalize_y=True)
-    model.fit(scale(x[:TUNING_ROWS]), y[:TUNING_ROWS])
-    if len(x) > TUNING_ROWS:
+    if len(x) > LARGE_TABLE:
+        model.fit(scale(x[:TUNING_ROWS]), y[:TUNING_ROWS])
         model = GaussianProcessRegressor(model.kernel_, optimizer=None, normalize_y=True)
-        model.fit(scale(x), y)
-    return model.predict(scale(fresh))
+    return model.fit(scale(x), y).predict(scale(fresh))
 
 
 def matern_on_logarithms(x, y, fresh):
@@ -107,6 +108,7 @@ def contest(split: Split, peers) -> Iterator[dict]:
 
     def scored(name: str, predicted: pd.DataFrame, seconds: float) -> Iterator[dict]:
         for output, scores in score(card.outputs, fresh, predicted).items():
+            print(f"{name}, {output}: {scores['error']:.4g}%", file=sys.stderr)
             yield {"model": name, "output": output, "seconds": seconds, **scores}
 
     start = time.process_time()

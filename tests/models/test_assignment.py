@@ -45,7 +45,8 @@ def test_labels_remarks_and_bookkeeping_are_not_inputs():
         run=range(8),
         ID=np.linspace(4, 5, 8),
         file=[f"job{n}.rst" for n in range(8)],
-        note=["redone"] + [""] * 7,
+        flag=["redone"] + [""] * 7,
+        Remarks=["checked", "open"] * 4,
         status="ok",
         mass=1.0,
         kind=["Steel", "steel ", "None", "Steel"] * 2,
@@ -53,7 +54,7 @@ def test_labels_remarks_and_bookkeeping_are_not_inputs():
     results = read_results(given, ["y"], other_results=["mass"])
     assert results.inputs == ["a", "ID", "kind"]
     assert set(results.rows.kind) == {"Steel", "None"}
-    assert len(results.notes) == 3
+    assert len(results.notes) == 4
 
 
 def test_a_row_needs_every_input_but_only_one_output():

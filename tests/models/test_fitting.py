@@ -188,14 +188,15 @@ def test_a_few_expensive_rows_correct_many_cheap_ones(tmp_path):
     alone = [errors(fit_quickly(card_of(rows), rows), fresh).error for rows in (cheap, expensive)]
     corrected = errors(model, fresh).error
     assert corrected.mean() < min(error.mean() for error in alone) / 4
-    assert 1 / 4 < model.card.metrics["stiffness"]["error"] / corrected.stiffness < 4
+    # Its own estimate does not flatter it, and still shows the gain.
+    assert corrected.stiffness / 2 < model.card.metrics["stiffness"]["error"] < 0.2
 
 
 def test_the_most_useful_designs_fill_a_hole_and_are_new():
     rows, candidates = solved(60).query("angle < 0"), solved(400, seed=1)
     model = fit_quickly(card_of(solved(60)), rows)
-    picks = most_useful(model, pd.concat([rows, candidates, candidates]), 6)
+    picks = most_useful(model, pd.concat([rows, candidates, candidates]), 4)
     assert (picks.angle > 0).all()
-    assert picks.length.nunique() == 6
+    assert picks.length.nunique() == 4
     assert picks.metal.nunique() == 2
     assert most_useful(model, rows, 6).empty

@@ -18,6 +18,7 @@ MOST_CATEGORIES = 30
 MOST_ROWS, MOST_COLUMNS = 200_000, 200
 LARGEST = 1e30
 BOOKKEEPING = {"status", "detail", "last_load", "held_out", "backend", "mock", "in_range"}
+REMARKS = r"(?i)(remark|note|comment|description)s?"
 ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|index)|name|row|run|dp|column 1|unnamed: 0"
 
 
@@ -86,12 +87,12 @@ def _likely_inputs(
     inputs = []
     for column in table.frame.columns.difference([*filter(None, known)], sort=False):
         cells = [cell for cell in table.texts(column) if cell not in MISSING]
-        distinct = len(set(cells))
+        distinct, is_sparse = len(set(cells)), 2 * len(cells) < len(table.frame)
         if not cells:
             notes.append(f"'{column}' is not an input: it is empty")
         elif _labels_rows(table, column, cells):
             notes.append(f"'{column}' is not an input: it labels the rows")
-        elif not _is_numeric(table, column) and 2 * len(cells) < len(table.frame):
+        elif not _is_numeric(table, column) and (is_sparse or re.fullmatch(REMARKS, column)):
             notes.append(f"'{column}' is not an input: it looks like remarks")
         elif not _is_numeric(table, column) and distinct > min(MOST_CATEGORIES, len(cells) / 2):
             notes.append(f"'{column}' is not an input: it holds {distinct} different texts")

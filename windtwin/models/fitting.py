@@ -68,7 +68,8 @@ def recipe(card: Card, *tables: pd.DataFrame) -> str:
     designs = [distinct_designs(card, rows) for rows in tables]
     hashes = [pd.util.hash_pandas_object(rows).to_numpy().tobytes().hex() for rows in designs]
     asked = card.model_dump(include={"inputs", "outputs", "settings", "units", "fixed", "mock"})
-    return fingerprint(asked, card.provenance.get("physics"), hashes, version("windtwin"))
+    standing = [card.provenance.get(key) for key in ("physics", "gates", "waivers")]
+    return fingerprint(asked, standing, hashes, version("windtwin"))
 
 
 def split(card: Card, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

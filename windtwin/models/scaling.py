@@ -87,6 +87,8 @@ def choose_scales(
         if np.clip(gains, -20, 20).sum() > 0:
             inputs, fits = plain, others
     rates = np.sqrt(np.mean([rates**2 for _, rates in fits], axis=0))
+    rates /= max(np.linalg.norm(rates), 1)  # a Matern term that mimics noise has no useful length
+    rates = np.maximum(rates, rates.max() / 5)  # no input is so tame that leaving the data is safe
     return inputs, OutputScale.fit(y, np.array(knees)), rates
 
 

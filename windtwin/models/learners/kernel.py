@@ -16,6 +16,7 @@ import numpy as np
 from windtwin.common.arrays import Floats
 
 OBLIQUE_UNIT = 0.1
+LARGEST = 14  # of any parameter
 
 
 class Distances:
@@ -122,12 +123,13 @@ def tune(
     mean, variance = prior(x.shape[1], oblique)
 
     def cost(parameters: Floats) -> tuple[float, Floats]:
-        value, gradient = Kernel(parameters, x).evidence(y)
+        value, gradient = Kernel(parameters.clip(max=LARGEST), x).evidence(y)
         slope = (parameters - mean) / variance
         return value + float(slope @ (parameters - mean)) / 2, gradient + slope
 
     start = min(starts, key=lambda parameters: cost(parameters)[0]) if starts else mean
     options = {"maxfun": steps, "ftol": 1e-5, "maxcor": 30}
-    bounds = [(-20, 10)] * len(mean)
+    # Bounded on both sides, L-BFGS-B would begin with a leap as long as the gradient.
+    bounds = [(-20, None)] * len(mean)
     found = minimize(cost, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return found.x, found.fun
+    return found.x.clip(max=LARGEST), found.fun
