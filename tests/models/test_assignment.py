@@ -8,6 +8,7 @@ from windtwin import WindtwinError
 from windtwin.data.results import read_results
 from windtwin.data.tables import Table, read_table
 from windtwin.models.assignment import assign
+from windtwin.models.inputs import read_inputs
 
 WORKBENCH = """# 
 # The parameters defined in the project are:
@@ -26,11 +27,21 @@ def table(**more):
 
 def test_a_workbench_export_is_read_by_label_or_id(tmp_path):
     (tmp_path / "points.csv").write_text(WORKBENCH, encoding="utf-8")
-    for output in ("P4", "stress (max)"):
+    for output, name in (("P4", "P4"), ("stress (max)", "Stress (max)")):
         results = read_results(read_table(tmp_path / "points.csv"), [output])
         assert results.inputs == ["Länge", "P3 - Force", "P7 - Force"]
-        assert results.rows[results.outputs[0]].tolist() == [10.5, 30.5]
-        assert (results.units["Länge"], results.units[results.outputs[0]]) == ("mm", "MPa")
+        assert results.rows[name].tolist() == [10.5, 30.5]
+        assert (results.units["Länge"], results.units[name]) == ("mm", "MPa")
+
+
+def test_designs_may_then_come_by_id_or_by_bare_label(tmp_path):
+    text = WORKBENCH.replace("Länge", "Radius (inner)") + "DP 3,4,5,6,7\nDP 4,5,6,7,8\n"
+    (tmp_path / "points.csv").write_text(text, encoding="utf-8")
+    card = assign("part", read_table(tmp_path / "points.csv"), ["P4"], ["P1"]).card
+    for column in ("P1", "Radius (inner)", "radius (inner) [mm]"):
+        assert read_inputs(card, Table(pd.DataFrame({column: [2]})))["Radius (inner)"] == [2]
+    with pytest.raises(WindtwinError, match="convert it to mm"):
+        read_inputs(card, Table(pd.DataFrame({"Radius (inner) [m]": [2]})))
 
 
 def test_a_real_workbench_log(public_data):

@@ -11,7 +11,7 @@ import pandas as pd
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
 from windtwin.data.tables.notation import MISSING, is_number
-from windtwin.data.tables.units import split_unit
+from windtwin.data.tables.units import is_part_of, split_unit
 from windtwin.data.workbench import labelled_columns
 
 MOST_CATEGORIES = 30
@@ -30,6 +30,7 @@ class Results:
     inputs: list[str]
     outputs: list[str]
     units: dict[str, str]
+    ids: dict[str, str]  # Workbench's, of the inputs
     mock: bool
     notes: list[str]  # what was left out, and why
 
@@ -53,6 +54,8 @@ def read_results(
     notes: list[str] = []
     given = given or _likely_inputs(table, wanted, other_results, notes)
     names = _plain_names(table, given, wanted)
+    # An output that was asked for by its id or its whole header is predicted under that name.
+    names |= {c: n for c, n in zip(wanted, outputs, strict=True) if n == c or n.upper() in ids}
     expected = {column: (units or {}).get(name, "") for column, name in names.items()}
     columns = {c: _input(table, c, expected[c]) for c in given}
     columns |= {c: _numbers(table, c, expected[c]) for c in wanted}
@@ -74,7 +77,8 @@ def read_results(
         rows.rename(columns=names).reset_index(drop=True),
         [names[column] for column in given],
         [names[column] for column in wanted],
-        {name: table.units[column] for column, name in names.items() if column in table.units},
+        {name: unit for column, name in names.items() if (unit := _unit(table, column))},
+        {names[column]: key for key, column in ids.items() if column in given},
         _is_mock(table),
         notes,
     )
@@ -153,13 +157,21 @@ def _plain_names(table: Table, inputs: list[str], outputs: list[str]) -> dict[st
         )
     if twice := [column for column, count in Counter(columns).items() if count > 1]:
         raise WindtwinError(f"'{twice[0]}' is named twice among the inputs and outputs")
-    bare = Counter(split_unit(column)[0].casefold() for column in table.frame.columns)
-    names = {c: n if bare[(n := split_unit(c)[0]).casefold()] == 1 else c for c in columns}
+    uses = Counter(split_unit(column)[0].casefold() for column in table.frame.columns)
+    bare = {column: split_unit(column)[0] if _unit(table, column) else column for column in columns}
+    names = {
+        column: name if uses[name.casefold()] == 1 else column for column, name in bare.items()
+    }
     made = {f"{names[column]}_{end}" for column in outputs for end in ("low", "high")}
     for column, name in names.items():
         if name in {"in_range", "held_out", "mock"} or (column in outputs and name in made):
             raise WindtwinError(f"{table.source}: windtwin uses the name '{name}'; rename it")
     return names
+
+
+def _unit(table: Table, column: str) -> str:
+    unit = table.units.get(column, "")
+    return "" if is_part_of(column, unit) else unit
 
 
 def _is_mock(table: Table) -> bool:

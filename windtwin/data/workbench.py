@@ -5,27 +5,25 @@ from collections import Counter
 from dataclasses import replace
 
 from windtwin.data.tables import Table
-from windtwin.data.tables.units import split_unit
 
 _DEFINITION = re.compile(r"#?\s*(P\d+) - (.+)")
 
 
 def labelled_columns(table: Table) -> tuple[Table, dict[str, str]]:
-    """The table with `P2` named after `P2 - length [mm]`, and the new name of each id.
+    """The table with `P2` renamed after the comment `P2 - length [mm]`, and each id's new name.
 
     Any other table comes back as it is. A label that two parameters share keeps its id.
     """
     found = [match for row in table.preamble for c in row if (match := _DEFINITION.fullmatch(c))]
-    labels = {match[1]: split_unit(match[2]) for match in found if match[1] in table.frame}
-    uses = Counter(name.casefold() for name in (*table.frame, *(n for n, _ in labels.values())))
+    labels = {match[1]: match[2] for match in found if match[1] in table.frame}
+    uses = Counter(name.casefold() for name in (*table.frame, *labels.values()))
     names = {
         key: label if uses[label.casefold()] == 1 else f"{key} - {label}"
-        for key, (label, _) in labels.items()
+        for key, label in labels.items()
     }
     renamed = replace(
         table,
         frame=table.frame.rename(columns=names),
-        units=table.units | {names[key]: unit for key, (_, unit) in labels.items() if unit},
         decimal_marks={names.get(key, key): marks for key, marks in table.decimal_marks.items()},
     )
     return renamed, names

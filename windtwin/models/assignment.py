@@ -53,6 +53,7 @@ def assign(
         results.outputs,
         settings=model_settings(**settings),
         units=results.units,
+        aliases=results.ids,
         mock=results.mock,
         provenance={"table": table.source} | ({"cheap_table": cheap.source} if cheap else {}),
     )

@@ -37,6 +37,7 @@ class Card(BaseModel):
     outputs: list[str]
     settings: ModelSettings = ModelSettings()
     units: dict[str, str] = {}
+    aliases: dict[str, str] = {}  # other names that an input's column may have
     fixed: dict[str, float | str] = {}  # held at one value by the study
     mock: bool = False
     provenance: dict[str, Any] = {}

@@ -22,12 +22,14 @@ def read_inputs(card: Card, table: Table) -> dict[str, Any]:
             _check_fixed(table, name, value, card.units.get(name, ""))
     columns: dict[str, Any] = {}
     for name, spec in card.inputs.items():
-        if spec.is_constant and not table.find(name):
+        alias = card.aliases.get(name, name)
+        column = alias if table.find(alias) and not table.find(name) else name
+        if spec.is_constant and not table.find(column):
             columns[name] = np.full(len(table.frame), [*spec.categories, spec.low][0])
         elif spec.categories:
-            columns[name] = table.texts(name)
+            columns[name] = table.texts(column)
         else:
-            columns[name] = table.numbers(name, card.units.get(name, ""))
+            columns[name] = table.numbers(column, card.units.get(name, ""))
     return columns
 
 

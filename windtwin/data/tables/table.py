@@ -17,7 +17,7 @@ from windtwin.data.tables.notation import (
     parse,
     proven_marks,
 )
-from windtwin.data.tables.units import split_unit, usual_spelling
+from windtwin.data.tables.units import is_part_of, split_unit, usual_spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,9 @@ class Table:
         """Finite floats. If `unit` is given, the table must state that unit or none."""
         column = self.column(name)
         for stated in (self.units.get(column), split_unit(column)[1]):
-            if unit and stated and usual_spelling(stated) != usual_spelling(unit):
+            if not unit or not stated or is_part_of(name, stated):
+                continue
+            if usual_spelling(stated) != usual_spelling(unit):
                 raise WindtwinError(
                     f"{self.source}: column '{column}' is in {stated}; convert it to {unit}"
                 )

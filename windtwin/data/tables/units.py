@@ -40,3 +40,8 @@ def usual_spelling(unit: str) -> str:
 def is_unit(cell: str) -> bool:
     factors = re.split(r"[/*·]", usual_spelling(bare_unit(cell)))
     return bool(_BRACKETED.match(cell)) or all(f.rstrip("^23²³") in _KNOWN for f in factors)
+
+
+def is_part_of(name: str, bracketed: str) -> bool:
+    """Whether what looks like a unit only qualifies the name, as in 'radius (inner)'."""
+    return name.endswith(f"({bracketed})") and not is_unit(bracketed)
