@@ -19,13 +19,16 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/installed-benchmarks
+benchmarks: .venv/installed
+	$(PIP) --editable ".[benchmarks]"
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	touch $@
 
-.venv/installed-%: .venv/installed
-	$(PIP) --editable ".[$*]"
+# The Ansys tests read newer stubs than PyMechanical pins, so those go in a folder of their own.
+.venv/installed-dev: .venv/installed
+	$(PIP) --editable ".[dev,ansys,cluster,postgres]"
+	$(BIN)/python -m pip install --quiet --no-deps --no-compile --upgrade --target .venv/ansys-stubs ansys-mechanical-stubs==0.1.15
 	touch $@

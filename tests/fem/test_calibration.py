@@ -84,8 +84,7 @@ def test_the_instron_export_loads_as_it_is(public_data):
 def test_unknowns_that_act_alike_are_called_undetermined():
     unknowns = dict.fromkeys("abc", Unknown(1, 0.1, 10))
     fit = calibrate(
-        lambda v: np.array([v["a"] * v["b"], 2 * v["a"] * v["b"], v["c"] ** 2]),
-        np.array([3, 6, 4]),
+        lambda v: np.array([v["a"] * v["b"] / 3, v["a"] * v["b"] / 3, v["c"] ** 2 / 4]) - 1,
         unknowns,
     )
     assert fit.values["c"] == pytest.approx(2, rel=1e-3)
@@ -95,7 +94,7 @@ def test_unknowns_that_act_alike_are_called_undetermined():
 
 
 def test_an_unknown_at_its_bound_is_doubted():
-    fit = calibrate(lambda v: np.array([v["a"]]), np.array([5.0]), {"a": Unknown(1, 0.5, 2)})
+    fit = calibrate(lambda v: np.array([v["a"] / 5 - 1]), {"a": Unknown(1, 0.5, 2)})
     assert "a ran into its bound at 2" in fit.doubts[0]
 
 

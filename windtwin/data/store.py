@@ -1,7 +1,11 @@
 """What a study keeps on disk between runs: its sample, and every solve it has paid for."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +20,7 @@ from windtwin.data.space import DesignSpace
 
 HELD_OUT_SHARE = 0.25
 MAX_FILES = 64
+SECONDS_BETWEEN_SAVES = 0.5
 
 
 def is_held_out(designs: pd.DataFrame) -> np.ndarray:
@@ -69,3 +74,30 @@ class SolveStore:
             frame = pd.DataFrame([{"key": key, **row} for key, row in rows.items()])
             write_parquet(frame, self.folder / f"{uuid4().hex}.parquet")
             self.rows |= rows
+
+    @contextmanager
+    def saving(self) -> Iterator[Callable[[str, dict[str, Any]], None]]:
+        """Yield a function that takes a key and a row, which are on disk half a second later."""
+        waiting: deque[tuple[str, dict[str, Any]]] = deque()
+        finished = Event()
+
+        def save_waiting() -> None:
+            self.save(dict(waiting.popleft() for _ in range(len(waiting))))
+
+        def keep_saving() -> None:
+            while not finished.wait(SECONDS_BETWEEN_SAVES):
+                save_waiting()
+            save_waiting()
+
+        def keep(key: str, row: dict[str, Any]) -> None:
+            if saver.done():
+                saver.result()  # such as a full disk: stop paying for solves that cannot be kept
+            waiting.append((key, row))
+
+        with ThreadPoolExecutor(1) as background:
+            saver = background.submit(keep_saving)
+            try:
+                yield keep
+            finally:
+                finished.set()
+        saver.result()

@@ -20,6 +20,8 @@ FILE_KEYS = (
     "compounds.*.curves.pure_shear",
     "sampling.start_from",
     "depends_on.*",
+    "solver.ansys.*.certificates",
+    "solver.ansys.*.executable",
 )
 CODE_KEYS = ("part", "evaluator")
 

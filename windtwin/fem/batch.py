@@ -1,8 +1,7 @@
 """Solving many designs, but none twice."""
 
-import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,6 @@ from windtwin.fem.pool import run_each
 from windtwin.fem.proof import prove
 from windtwin.fem.seats import home
 
-SECONDS_BETWEEN_SAVES = 1.0
 Solve = Callable[[Evaluator, Sequence[Design]], list[Result]]
 
 
@@ -43,26 +41,22 @@ class Batch:
         stored = self.store.rows if self.store else {}
         results = {key: _from_row(stored[key]) for key in keys if key in stored}
         missing = {k: design for k, design in zip(keys, designs, strict=True) if k not in results}
-        order, unsaved, saved_at = list(missing), {}, 0.0
-        solver, logs = evaluator.solver, [self.logs / key for key in order]
+        order, solver = list(missing), evaluator.solver
+        logs = [self.logs / key for key in order]
         on_progress(len(keys) - len(missing))
         if missing:
             prove(solver, self.logs / "block")
-        try:
-            with closing(self.run(evaluator, list(missing.values()), solver, logs)) as outcomes:
+            with (
+                self.store.saving() if self.store else nullcontext(lambda key, row: None) as keep,
+                closing(self.run(evaluator, list(missing.values()), solver, logs)) as outcomes,
+            ):
                 for done, (position, outcome) in enumerate(outcomes, 1):
                     key = order[position]
                     results[key] = self._result(outcome, logs[position])
                     self.fresh.add(key)
                     if results[key].is_final:
-                        unsaved[key] = _to_row(results[key])
-                    if self.store and time.monotonic() > saved_at + SECONDS_BETWEEN_SAVES:
-                        self.store.save(unsaved)
-                        unsaved, saved_at = {}, time.monotonic()
+                        keep(key, _to_row(results[key]))
                     on_progress(len(keys) - len(missing) + done)
-        finally:
-            if self.store:
-                self.store.save(unsaved)
         return [results[key] for key in keys]
 
     def _result(self, outcome: Result | SolveError, logs: Path) -> Result:

@@ -95,14 +95,11 @@ class Calibration:
 
 
 def calibrate(
-    simulate: Callable[[Mapping[str, float]], Floats],
-    measured: Floats,
-    unknowns: Mapping[str, Unknown],
+    errors: Callable[[Mapping[str, float]], Floats], unknowns: Mapping[str, Unknown]
 ) -> Calibration:
-    """Minimise the squared logarithms of simulated over measured values.
+    """Minimise the squares of the tests' relative `errors`, which are NaN without a result.
 
-    `simulate` gives not-a-number for a test that has no result. Uncertainties come from the
-    derivatives J at the fit: the covariance is scatter² (JᵀJ)⁻¹.
+    Uncertainties come from the derivatives J at the fit: the covariance is scatter² (JᵀJ)⁻¹.
     """
     from scipy.optimize import least_squares
 
@@ -110,9 +107,7 @@ def calibrate(
     scale = np.where(start != 0, abs(start), (high - low) / 2)
 
     def misfit(scaled: Floats) -> Floats:
-        return np.log(
-            simulate(dict(zip(unknowns, (scaled * scale).tolist(), strict=True))) / measured
-        )
+        return errors(dict(zip(unknowns, (scaled * scale).tolist(), strict=True)))
 
     def derivatives(scaled: Floats) -> Floats:
         steps = DERIVATIVE_STEP * np.where((scaled + DERIVATIVE_STEP) * scale > high, -1, 1)
@@ -132,7 +127,7 @@ def calibrate(
         ftol=1e-6,
         max_nfev=40,
     )
-    spare = len(measured) - len(unknowns)
+    spare = len(fit.fun) - len(unknowns)
     scatter = max(LEAST_SCATTER, np.sqrt(fit.fun @ fit.fun / spare) if spare > 0 else 0)
     variance = np.linalg.inv(fit.jac.T @ fit.jac + 1e-10 * np.eye(len(unknowns))).diagonal()
     columns = {"before": start, "after": fit.x * scale, "low": low, "high": high}

@@ -17,7 +17,7 @@ from windtwin.fem.backends import BACKENDS, Solver
 from windtwin.fem.backends.base import SolveError, Specimen
 from windtwin.fem.loads import Loads
 from windtwin.fem.materials import Compound, Steel
-from windtwin.fem.outputs import measure
+from windtwin.fem.outputs import measure, measure_curves
 from windtwin.fem.parts import Part, part_family
 
 Design = Mapping[str, Any]
@@ -67,6 +67,7 @@ class MountEvaluator:
     loads: Loads
     solver: Solver
     frequency: bool = False
+    curves: bool = False
 
     def __post_init__(self) -> None:
         if self.solver.backend == "builtin":  # it needs no licence, though the study may name seats
@@ -75,7 +76,9 @@ class MountEvaluator:
     def __call__(self, design: Design) -> Result:
         try:
             with self.mount(design) as (part, mount):
-                return Result("ok", measure(mount, self.loads, part.extra_mass, self.frequency))
+                traced = measure_curves(mount, self.loads) if self.curves else {}
+                outputs = measure(mount, self.loads, part.extra_mass, self.frequency)
+                return Result("ok", outputs | traced)
         except SolveError as error:
             return Result.of(error)
 
@@ -120,7 +123,7 @@ class MountEvaluator:
             source_hash(self.part) if ":" in self.part else self.part,
             self.steel,
             self.loads,
-            self.frequency,
+            (self.frequency, self.curves),
             (solver.backend, self.backend_version, solver.mesh_level),
             solver.mock.fail_when if solver.backend == "mock" else None,
         )

@@ -54,6 +54,11 @@ def span(definition: Definition, load: float) -> tuple[float, float]:
     return (0.9 * load, 1.1 * load) if definition == "chord" else (0.0, load)
 
 
+def trace(definition: Definition, load: float) -> list[float]:
+    """The forces at which calibration compares whole curves. It skips their unreliable start."""
+    return [share * span(definition, load)[1] for share in (0.15, 0.32, 0.49, 0.66, 0.83, 1)]
+
+
 def stiffness(forces: tuple[float, float], deflections: ArrayLike) -> float:
     """K = (F2 - F1) / (S(F2) - S(F1)) in kN/mm, from a `span` and the deflections at its ends."""
     return float(np.diff(forces)[0] / np.diff(deflections)[0])

@@ -6,7 +6,7 @@ import numpy as np
 
 from windtwin.fem.assemblies import Assembly
 from windtwin.fem.backends.base import Field, SolveError
-from windtwin.fem.loads import GRAVITY, Loads, span, stiffness
+from windtwin.fem.loads import GRAVITY, Loads, span, stiffness, trace
 
 KG_PER_MM3 = 1e-9  # times a density in kg/m³
 # Beyond this share of the load, a result would rest on the solver's rough stand-in for contact.
@@ -68,6 +68,7 @@ def measure(mount: Assembly, loads: Loads, extra_mass: float, frequency: bool) -
             f"the rubber is pressed flat on the steel, which takes {stresses.rollover_share:.0%} of the load",
             forces[-1],
         )
+    sheet_stress = percentile(stresses.sheet) if stresses.sheet.values.size else 0.0
     rubber_mass = mount.pieces * specimen.section.volume("rubber") * specimen.compound.density
     steel_mass = mount.pieces * specimen.section.volume("sheet") * specimen.steel.density
     outputs = {
@@ -78,8 +79,8 @@ def measure(mount: Assembly, loads: Loads, extra_mass: float, frequency: bool) -
         "mass": (rubber_mass + steel_mass) * KG_PER_MM3 + extra_mass,
         "deflection": travel[loads.vertical],
         "rubber_strain": percentile(stresses.strain),
-        "sheet_stress": stresses.sheet_peak,
-        "sheet_utilisation": stresses.sheet_peak / specimen.steel.allowable_stress,
+        "sheet_stress": sheet_stress,
+        "sheet_utilisation": sheet_stress / specimen.steel.allowable_stress,
         "peak_stress_mesh_dependent": stresses.rubber_peak,
         "rollover_share": 100 * stresses.rollover_share,
     }
@@ -91,3 +92,12 @@ def measure(mount: Assembly, loads: Loads, extra_mass: float, frequency: bool) -
             2 * np.pi
         )
     return {name: float(value) for name, value in (outputs | mount.extra_outputs()).items()}
+
+
+def measure_curves(mount: Assembly, loads: Loads) -> dict[str, float]:
+    """The deflections along both curves, named by direction and position."""
+    curves = {
+        "vertical": mount.press(trace(loads.stiffness, loads.vertical)),
+        "lateral": mount.push(trace(loads.stiffness, loads.lateral), loads.weight),
+    }
+    return {f"{way} {n}": float(s) for way, curve in curves.items() for n, s in enumerate(curve)}

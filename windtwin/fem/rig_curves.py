@@ -33,6 +33,10 @@ class RigCurve:
     displacement: Floats
     force_unit_is_stated: bool
 
+    def start(self, reaching: float) -> float:
+        """The force at which the last loading to a force begins."""
+        return float(self.force[last_rise(self.force, (1 - SLACK) * reaching)].min())
+
     def deflections(self, forces: Sequence[float]) -> Floats:
         """The displacement at each force on the last loading, when the rubber has settled."""
         lowest, scale = min(forces), max(forces)

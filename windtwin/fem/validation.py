@@ -1,6 +1,6 @@
 """The validation gate: does the simulation agree with physical tests?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from windtwin.common.arrays import Floats
 from windtwin.common.settings import Settings
 from windtwin.data.space import DesignSpace
 from windtwin.fem.batch import Solve
 from windtwin.fem.evaluator import MountEvaluator, Result
 from windtwin.fem.function_evaluator import FunctionEvaluator
-from windtwin.fem.loads import Definition, Loads, span, stiffness
+from windtwin.fem.loads import Definition, Loads, span, stiffness, trace
 from windtwin.fem.rig_curves import read_rig_curve
 
 TOLERANCE = 10.0  # percent
@@ -67,6 +68,27 @@ class PhysicalTest(Settings):
         forces = span(loads.stiffness, getattr(loads, self.direction))
         curve = read_rig_curve(self.curve, self.force_column, self.displacement_column)
         return stiffness(forces, curve.deflections(forces))
+
+    def misfit(self, usual: Loads | None) -> Callable[[Mapping[str, float]], Floats]:
+        """For calibration: a function of simulated outputs whose norm is the relative error.
+
+        A curve is compared along its whole loading, apart from its offset. Its one chord would be
+        too noisy to tell a modulus from a dimension.
+        """
+        measured = self.measured(usual)
+        if self.curve is None:
+            return lambda outputs: np.array([outputs.get(self.output, np.nan) / measured - 1])
+        loads = self.loads(usual)
+        forces = np.array(trace(loads.stiffness, getattr(loads, self.direction)))
+        curve = read_rig_curve(self.curve, self.force_column, self.displacement_column)
+        used = np.flatnonzero(forces >= min(curve.start(forces[-1]), forces[-2]))
+        tested = curve.deflections(forces[used].tolist())
+
+        def misfit(outputs: Mapping[str, float]) -> Floats:
+            errors = [outputs.get(f"{self.direction} {n}", np.nan) for n in used] - tested
+            return (errors - errors.mean()) / np.linalg.norm(tested - tested.mean())
+
+        return misfit
 
 
 def error_percent(test: float, simulation: float) -> float:

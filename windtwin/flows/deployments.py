@@ -23,6 +23,7 @@ FLOWS: Registry[Flow] = Registry(
     {
         "run-study": "windtwin.flows.study:run_study",
         "calibrate": "windtwin.flows.calibration:calibrate_study",
+        "compare-networks": "windtwin.flows.compare:compare_networks",
         "optimize": "windtwin.flows.optimize:optimize_design",
         "train-surrogate": "windtwin.flows.train:train_table",
         "train-temperature": "windtwin.flows.temperature:train_temperature",
@@ -58,9 +59,9 @@ class Schedule(Settings):
                 raise ValueError(f"parameters.{name} is missing")
         try:
             flow.validate_parameters(self.parameters)
-            CronSchedule(cron=self.cron, timezone=self.timezone)
         except ParameterTypeError as error:
             raise ValueError(" ".join(str(error).split())) from None
+        CronSchedule(cron=self.cron, timezone=self.timezone)
         return self
 
 

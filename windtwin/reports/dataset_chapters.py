@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from windtwin.reports.page import Chapter, Picture, labelled
 from windtwin.reports.style import BLUE, ORANGE, RED, panels, styled
 
-NOTABLE_ROLLOVER = 1.0  # percent of the load
+NOTABLE_ROLLOVER = 0.03  # percent of the load; from here on it shows in a chord stiffness
 
 
 def sample_chapter(dataset: pd.DataFrame, sampled: list[str], units: dict[str, str]) -> Chapter:
@@ -20,9 +20,9 @@ def sample_chapter(dataset: pd.DataFrame, sampled: list[str], units: dict[str, s
     ]
     if "rollover_share" in dataset and (rolled := dataset.rollover_share > NOTABLE_ROLLOVER).any():
         blocks.append(
-            f"In {rolled.sum()} designs the rubber bulges onto the steel, and that contact carries "
+            f"In {rolled.sum()} designs the rubber rolls onto the steel, and that contact carries "
             f"up to {dataset.rollover_share.max():.1f}% of the load (the rollover_share column). "
-            "The solver only approximates it, so these results are less certain than the rest."
+            "The solver only approximates it, so these results are uncertain by several percent."
         )
     return Chapter("The sample", blocks)
 

@@ -1,6 +1,7 @@
 """Fitting a study's unknowns to its tests."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from windtwin.common.arrays import Floats
 from windtwin.common.console import console
 from windtwin.fem.batch import Batch
 from windtwin.fem.calibration import Calibration, Unknown, calibrate
+from windtwin.fem.evaluator import MountEvaluator
 from windtwin.fem.validation import Validation, simulate_tests, validate
 from windtwin.reports.calibration_report import calibration_report
 from windtwin.study import Study
@@ -22,14 +24,18 @@ def fit_unknowns(
     console.print(f"Fitting {', '.join(unknowns)}")
     tests = [study.tests[position] for position in study.calibration_tests]
 
-    def simulate(values: Mapping[str, float]) -> Floats:
-        results = simulate_tests(tests, study.evaluator, study.space.with_nominal(values), batch)
-        return np.array(
-            [r.outputs.get(test.output, np.nan) for r, test in zip(results, tests, strict=True)]
+    evaluator = study.evaluator
+    if isinstance(evaluator, MountEvaluator):
+        evaluator = replace(evaluator, curves=any(test.curve for test in tests))
+    misfits = [test.misfit(evaluator.loads) for test in tests]
+
+    def errors(values: Mapping[str, float]) -> Floats:
+        results = simulate_tests(tests, evaluator, study.space.with_nominal(values), batch)
+        return np.concatenate(
+            [m(result.outputs) for m, result in zip(misfits, results, strict=True)]
         )
 
-    measured = np.array([test.measured(study.evaluator.loads) for test in tests])
-    fit = calibrate(simulate, measured, unknowns)
+    fit = calibrate(errors, unknowns)
     job.run.metrics(fit.unknowns[["before", "after", "uncertainty"]].to_dict())  # type: ignore[arg-type]
     return fit
 

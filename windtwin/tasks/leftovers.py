@@ -1,6 +1,7 @@
 """A killed process cannot say that its run has ended, so the next one to come by does."""
 
 import json
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,7 @@ from filelock import FileLock, Timeout
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Crashed
+from prefect.states import Cancelled, Crashed
 
 from windtwin.common.files import atomic
 from windtwin.common.workspace import Workspace
@@ -43,7 +44,8 @@ def watched(workspace: Workspace, flow_run: str) -> Iterator[Callable[[Run], Non
         try:
             yield add
         finally:
-            if not any(run.lost for run in runs):
+            # After an interruption, too, Prefect may not have heard how the tasks ended.
+            if isinstance(sys.exception(), Exception | None) and not any(run.lost for run in runs):
                 note.unlink()
     note.with_suffix(".lock").unlink(missing_ok=True)
 
@@ -72,7 +74,8 @@ def _crash(flow_run: UUID) -> None:
     )
     with get_client(sync_client=True) as client, suppress(ObjectNotFound):
         if not (now := client.read_flow_run(flow_run).state) or not now.is_final():
-            client.set_flow_run_state(flow_run, state, force=True)
+            ended: Any = Cancelled() if now and now.is_cancelling() else state
+            client.set_flow_run_state(flow_run, ended, force=True)
         for task in client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [flow_run]})):
             if not task.state or not task.state.is_final():
                 client.set_task_run_state(task.id, state.fresh_copy(), force=True)

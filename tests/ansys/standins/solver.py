@@ -19,7 +19,7 @@ from windtwin.fem.section import Section
 class Step(NamedTuple):
     travel: dict  # mm, by axis
     force: dict  # N on the moving face, by axis
-    elements: object  # gives rows of volume, stress and logarithmic strain, and the two peaks
+    elements: object  # gives rubber's and steel's rows of volume, stress and strain, and the peak
 
 
 def material(commands):
@@ -79,7 +79,7 @@ def solve_block(design, materials, holds, travels):
         ratio = np.exp(2 * relaxed(stretch).x)
         stress = nominal * stretch / ratio
         rows = np.tile([ratio * size / 8, stress, np.log(stretch)], (8, 1))
-        return Step({"Z": travel}, {"Z": nominal * size / height}, lambda: (rows, stress, 0))
+        return Step({"Z": travel}, {"Z": nominal * size / height}, lambda: (rows, rows[:0], stress))
 
     return [step(travel) for travel in travels["Z"][1:]]
 
@@ -132,7 +132,8 @@ def solve_mount(design, materials, holds, moving, travels, forces):
                 found.rubber.values,
                 np.log1p(found.strain.values),
             ]
-            return np.column_stack(rows), found.rubber_peak, found.sheet_peak
+            steel = [share * found.sheet.volumes, found.sheet.values, 0 * found.sheet.values]
+            return np.column_stack(rows), np.column_stack(steel), found.rubber_peak
 
         pushes = {up: state.force * newtons, side: load.lateral * newtons}
         return Step({up: state.travel, side: state.sway}, pushes, elements)

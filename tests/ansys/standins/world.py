@@ -206,17 +206,20 @@ class World:
                 self._evaluate_field(result, step)
 
     def _evaluate_field(self, result, step):
-        rows, rubber_peak, sheet_peak = step.elements()
+        rubber_rows, steel_rows, rubber_peak = step.elements()
         [body] = result.Location.Location.Ids
         rubbers = [
             each.values["id"]
             for each in self.of_kind("Body")
             if len(self.design["bodies"]) == 1 or "HYPER" in each.below("CommandSnippet")[0].Input
         ]
+        sheets = [
+            each.values["id"] for each in self.of_kind("Body") if each.values["id"] not in rubbers
+        ]
+        rows, alike = (rubber_rows, rubbers) if body in rubbers else (steel_rows, sheets)
         if result.kind == "EquivalentStress" and result.DisplayOption.endswith("Unaveraged"):
-            result.values["Maximum"] = Quantity(
-                1e6 * (rubber_peak if body in rubbers else sheet_peak), "Pa"
-            )
+            peak = rubber_peak if body in rubbers else rows[:, 1].max()
+            result.values["Maximum"] = Quantity(1e6 * peak, "Pa")
             return
         index, scale, unit = {
             "Volume": (0, 1e-9, "m^3"),
@@ -225,7 +228,7 @@ class World:
         }[result.kind]
         assert not index or result.DisplayOption.endswith("ElementalMean")
         # Each table has its own order, so that only the element numbers can join them.
-        mine = np.arange(rubbers.index(body), len(rows), len(rubbers))
+        mine = np.arange(alike.index(body), len(rows), len(alike))
         numbers = np.random.default_rng(index).permutation(mine)
         values = Column((scale * rows[numbers, index]).tolist())
         values.Unit = unit

@@ -68,8 +68,8 @@ class Field:
 class Stresses:
     rubber: Field  # Cauchy von Mises
     strain: Field  # largest principal nominal strain in the rubber
+    sheet: Field  # von Mises in the middle sheets; empty without any
     rubber_peak: float
-    sheet_peak: float
     rollover_share: float = 0.0  # of the load, carried by rubber that lies on the steel
 
 

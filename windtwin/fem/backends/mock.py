@@ -44,8 +44,8 @@ class MockSimulation(Simulation):
     def stresses(self, load: Load) -> Stresses:
         strain = 2 * abs(self.apply([load])[0].travel) / self._springs[2]
         stress = 3 * self.specimen.compound.energy.shear_modulus * strain
-        one = np.ones(1)
-        return Stresses(Field(stress * one, one), Field(strain * one, one), 2 * stress, 50 * stress)
+        fields = [Field(np.array([value]), np.ones(1)) for value in (stress, strain, 20 * stress)]
+        return Stresses(fields[0], fields[1], fields[2], rubber_peak=2 * stress)
 
     def _asked(self, fault: str) -> bool:
         condition = getattr(self.options, fault, None)

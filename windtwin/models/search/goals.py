@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.stats import qmc
@@ -14,7 +13,7 @@ from windtwin.models.search.minimax import SLIGHT, descend, promising, rank
 from windtwin.models.search.specification import Requirement, Specification
 from windtwin.models.search.tolerance import Spread
 
-SCREENED = 4096
+SCREENED = 2048
 STARTS = 3
 # A little of every objective keeps a design from being wasteful in those that do not decide.
 TIE_BREAK = 0.01
@@ -62,6 +61,24 @@ class Planner:
         point, _, limits = self._search(problem, near)
         return point if limits.min(initial=0) > -SLIGHT else None
 
+    def long_shot(self, goal: Goal) -> tuple[Floats, float] | None:
+        """The best point, and its cost, if every output erred by its doubt in our favour."""
+        requirements, signs = self.specification.requirements, self.specification.objectives
+
+        def problem(unit: Floats, values: Columns) -> tuple[Floats, Floats]:
+            doubt = self.estimate.doubt(unit)
+            hoped = {
+                n: values[n] - sign * doubt.get(n, 0) * abs(values[n]) for n, sign in signs.items()
+            }
+            inside = [
+                m + doubt.get(r.name, 0) for r in requirements for m in r.margins(values[r.name])
+            ]
+            limits = _side_by_side(inside + self.estimate.clearance(unit), len(unit))
+            return goal(self.costs(hoped)), limits
+
+        point, costs, limits = self._search(problem, None)
+        return (point, float(costs.max())) if limits.min(initial=0) > -SLIGHT else None
+
     def safest(
         self, requirements: Sequence[Requirement], near: Floats | None = None
     ) -> tuple[Floats, float]:
@@ -96,10 +113,6 @@ class Planner:
             margins.append(np.quantile(least, 1 - share / 100, axis=1, method="lower"))
         return margins
 
-    @cached_property
-    def _screened_values(self) -> Columns:
-        return self.estimate(self._screened)
-
     def _search(
         self, problem: Callable[[Floats, Columns], tuple[Floats, Floats]], near: Floats | None
     ) -> tuple[Floats, Floats, Floats]:
@@ -108,7 +121,7 @@ class Planner:
         def at(unit: Floats) -> tuple[Floats, Floats]:
             return problem(unit, self.estimate(unit))
 
-        screened = problem(self._screened, self._screened_values)
+        screened = problem(self._screened, self.estimate(self._screened))
         starts = promising(self._screened, *screened, self.free, STARTS if near is None else 1)
         starts = starts if near is None else np.vstack([near, starts])
         ends = np.array([*(descend(at, start, self.free) for start in starts), *starts])

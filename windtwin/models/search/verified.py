@@ -20,6 +20,8 @@ ROUNDS = 14
 FIRST_SAFETY, LAST_SAFETY = 2e-3, 4e-4
 # A goal is reached when no more than this share of its scale seems left to gain.
 GOOD_ENOUGH, GOOD_ENOUGH_ON_A_FRONT = 1e-3, 1e-2
+WORTH_A_TRY = 6e-3  # the same, for a design that only looks better if the surrogate is wrong
+KEPT_TO_SETTLE = 4  # solves
 FRONT_STEPS = {2: 8, 3: 4}  # between the ends of a Pareto front, by number of objectives
 # For a design, the nominal value and standard deviation of each parameter that scatters.
 Scatter = Callable[[Mapping[str, Any]], Mapping[str, tuple[float, float]]]
@@ -85,6 +87,8 @@ class VerifiedSearch:
                 self.candidates.append(Candidate(design, dict(row)))
         goals = self._goals()
         self._pursue(goals)
+        if len(goals) == 1 and goals[0] and not self.specification.pass_share:
+            self._explore(goals[0])
         if not self.candidates:
             raise WindtwinError("none of the designs that the search tried could be solved")
         feasible = any(map(self._passes, self.candidates))
@@ -113,10 +117,22 @@ class VerifiedSearch:
         mixes = combinations_with_replacement(np.eye(count), steps)
         return [Goal(ideal + extent * sum(mix) / steps, extent) for mix in mixes]
 
-    def _pursue(self, goals: Sequence[Goal | None]) -> None:
+    def _explore(self, goal: Goal) -> None:
+        """Spend spare solves where the surrogate may be wrong enough to hide a better design."""
+        while len(self.tried) < self.budget - KEPT_TO_SETTLE and (
+            shot := self.planner.long_shot(goal)
+        ):
+            point, hoped = shot
+            design = self.space.rounded(point)
+            if design in self.tried or self._cost_to_beat(goal) - hoped < WORTH_A_TRY:
+                break
+            self._try([design])
+        self._pursue([goal], first_round=2)
+
+    def _pursue(self, goals: Sequence[Goal | None], first_round: int = 0) -> None:
         aims: dict[int, Floats | None] = dict.fromkeys(range(len(goals)))
         enough = GOOD_ENOUGH if len(goals) == 1 else GOOD_ENOUGH_ON_A_FRONT
-        for number in range(ROUNDS):
+        for number in range(first_round, ROUNDS):
             safety = max(FIRST_SAFETY / 2**number, LAST_SAFETY)
             wanted: list[dict[str, Any]] = []
             for index, near in list(aims.items()):
@@ -190,9 +206,11 @@ class VerifiedSearch:
         margin = np.min(margins, initial=np.inf)
         if goal is None or margin < 0:
             return margin - self._margin(best)
-        if not self._passes(best):
-            return np.inf
-        return goal(self.planner.costs(best.values)).max() - goal(self.planner.costs(hoped)).max()
+        return self._cost_to_beat(goal) - goal(self.planner.costs(hoped)).max()
+
+    def _cost_to_beat(self, goal: Goal) -> float:
+        passing = filter(self._passes, self.candidates)
+        return min((goal(self.planner.costs(c.values)).max() for c in passing), default=np.inf)
 
     def _costs_at(self, point: Floats) -> Floats:
         return self.planner.costs(self.estimate(point[None]))[0]

@@ -79,14 +79,15 @@ class Model:
         name, step = self._solved_in[load]
         request = {"name": name, "step": step, "layers": self._layers}
         layers = self.session.run(SCRIPTS / "load.py", request, "stresses")
-        rubber = [layer for layer in layers if "elements" in layer]
-        volumes, stress, log_strain = np.vstack([layer["elements"] for layer in rubber]).T
+        is_rubber = np.array([layer["kind"] == "rubber" for layer in self._layers])
+        in_rubber = np.repeat(is_rubber, [len(layer["elements"]) for layer in layers])
+        volumes, stress, log_strain = np.vstack([layer["elements"] for layer in layers]).T
         volumes = volumes / self.piece.share
         return Stresses(
-            Field(stress, volumes),
-            Field(np.expm1(log_strain), volumes),
-            rubber_peak=max(layer["peak"] for layer in rubber),
-            sheet_peak=max((each["peak"] for each in layers if "elements" not in each), default=0),
+            Field(stress[in_rubber], volumes[in_rubber]),
+            Field(np.expm1(log_strain[in_rubber]), volumes[in_rubber]),
+            Field(stress[~in_rubber], volumes[~in_rubber]),
+            rubber_peak=float(np.array([layer["peak"] for layer in layers])[is_rubber].max()),
         )
 
 

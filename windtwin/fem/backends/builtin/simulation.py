@@ -38,8 +38,8 @@ class BuiltinSimulation(Simulation):
         return Stresses(
             Field(stress[rubber], points.volume[rubber]),
             Field(strain[rubber], points.volume[rubber]),
+            Field(stress[~rubber], points.volume[~rubber]),
             rubber_peak=float(integrated_stress[integrated.is_rubber].max()),
-            sheet_peak=float(stress[~rubber].max(initial=0.0)),
             rollover_share=self._vertical.body.rollover_work(state) / work,
         )
 

@@ -38,12 +38,11 @@ def stresses(request):
         body = named(layer["body"])
         wanted = {"peak": at_step(solution.AddEquivalentStress(), body, step)}
         wanted["peak"].DisplayOption = ResultAveragingType.Unaveraged
-        if layer["kind"] == "rubber":
-            wanted["volume"] = at_step(solution.AddVolume(), body, step)
-            wanted["stress"] = at_step(solution.AddEquivalentStress(), body, step)
-            wanted["strain"] = at_step(solution.AddMaximumPrincipalElasticStrain(), body, step)
-            wanted["stress"].DisplayOption = ResultAveragingType.ElementalMean
-            wanted["strain"].DisplayOption = ResultAveragingType.ElementalMean
+        wanted["volume"] = at_step(solution.AddVolume(), body, step)
+        wanted["stress"] = at_step(solution.AddEquivalentStress(), body, step)
+        wanted["strain"] = at_step(solution.AddMaximumPrincipalElasticStrain(), body, step)
+        wanted["stress"].DisplayOption = ResultAveragingType.ElementalMean
+        wanted["strain"].DisplayOption = ResultAveragingType.ElementalMean
         results.append(wanted)
     solution.EvaluateAllResults()
     return [read_layer(step, wanted) for wanted in results]
@@ -129,12 +128,12 @@ def read_step(step, reaction, moves):
 
 def read_layer(step, results):
     check_times(step, results.values())
-    layer = {"peak": results["peak"].Maximum.ConvertUnit("MPa").Value}
-    if "volume" in results:
-        volumes = by_element(results["volume"], "mm^3")
-        stress, strain = by_element(results["stress"], "MPa"), by_element(results["strain"])
-        layer["elements"] = [[volumes[n], stress[n], strain[n]] for n in sorted(volumes)]
-    return layer
+    volumes = by_element(results["volume"], "mm^3")
+    stress, strain = by_element(results["stress"], "MPa"), by_element(results["strain"])
+    return {
+        "peak": results["peak"].Maximum.ConvertUnit("MPa").Value,
+        "elements": [[volumes[n], stress[n], strain[n]] for n in sorted(volumes)],
+    }
 
 
 def by_element(result, unit=None):
