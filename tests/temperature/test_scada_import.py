@@ -131,6 +131,11 @@ def test_what_cannot_be_true_is_masked_and_counted(read):
     assert causes(fleet) == dict.fromkeys(once, 1) | {"frozen": 3}
 
 
+def test_a_sensor_that_is_often_wrong_gets_a_note(read):
+    fleet = read(readings(ambient=OIL + 10))
+    assert "A: 50% of ambient was masked (impossible); check the sensor." in fleet.notes
+
+
 def test_rated_power_and_a_coarse_sensor_are_not_frozen(read):
     assert read(readings(power=2000, ambient=12)).masked == []
 

@@ -54,9 +54,9 @@ def test_no_forecast_changes_when_later_readings_do(model, first, track_of):
 
 
 def test_training_is_blind_to_the_held_out_period(first, fleet_of):
-    rows, training = first.iloc[:1200], Training(horizons=[1])
+    rows, training = first.iloc[:700], Training(horizons=[1])
     changed = rows.copy()
-    changed.iloc[960:, 2:] *= 1.2
+    changed.iloc[560:, 2:] *= 1.2
     one, other = (fit_model(fleet_of(own), training)[0] for own in (rows, changed))
     assert one.expectation
     assert one.model_dump_json() == other.model_dump_json()
@@ -114,6 +114,13 @@ def test_a_timed_plan_holds_each_row_until_the_next(model, first, track_of):
     pd.testing.assert_frame_equal(timed, stepped)
     with pytest.raises(WindtwinError, match="did you mean 'power'"):
         model.what_if(track_of(first), plan(powr=[1]))
+
+
+def test_one_turbines_outage_does_not_stop_the_fleets_what_if(model, first, fleet_of):
+    tracks = tracks_of(fleet_of(pd.concat([first, first.iloc[:9].assign(turbine="late")])))
+    rows, [refusal] = model.what_ifs(tracks, plan(power=[100, 200, 300]), 2)
+    assert list(rows.horizon) == [1, 2]
+    assert refusal.startswith("late: a what-if needs load")
 
 
 def test_crossings():

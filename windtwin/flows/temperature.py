@@ -4,13 +4,13 @@ from typing import Any
 
 from prefect import flow
 
-from windtwin.common.settings import checked
+from windtwin.common.settings import checked, fingerprint
 from windtwin.data.scada.columns import Columns, DateOrder
 from windtwin.data.scada.export import list_files
 from windtwin.data.scada.fleet import Fleet
 from windtwin.models.store import ModelStore
 from windtwin.models.temperature.card import Training, require_own_name
-from windtwin.models.temperature.cautions import forecast_cautions, training_cautions
+from windtwin.models.temperature.cautions import training_cautions
 from windtwin.models.temperature.monitor import Monitor
 from windtwin.models.temperature.question import Question, read_baselines
 from windtwin.models.temperature.what_if import crossings
@@ -125,11 +125,8 @@ def forecast_temperature(
         columns = card.reading(timezone=timezone, date_order=date_order, turbine_name=turbine_name)
         needs = card.needs(load_only=future is not None)
         fleet = import_readings(job, list_files(files, out), columns, needs)
-        rows = forecast_fleet(job, model, fleet, from_all, future, steps)
-        table, notes = (
-            store_table(job, rows, out),
-            fleet.notes + forecast_cautions(card, fleet, rows),
-        )
+        rows, notes = forecast_fleet(job, model, fleet, from_all, future, steps)
+        table = store_table(job, rows, out)
         reached = [] if limit is None else crossings(rows, limit)
         report = forecast_report(name, card, fleet, rows, question, reached, notes)
         return _summary(job, fleet, version, notes, card.synthetic) | {
@@ -173,7 +170,9 @@ def monitor_temperature(
         fleet = import_readings(job, list_files(files, out), columns, card.needs(load_only=True))
         found = check_fleet(job, monitor, fleet, read_baselines(baseline or {}, columns.timezone))
         table, notes = store_table(job, found.rows, out), fleet.notes + found.notes
-        report = publish_report(job, monitor_report(name, card, fleet, found, notes), version)
+        shown = [version, fleet.overview, found.ranking, found.alarms, notes]
+        key = None if found.new_rows else fingerprint(shown)[:8]
+        report = publish_report(job, monitor_report(name, card, fleet, found, notes), version, key)
         monitor.commit()  # last, so that a run that fails announces its alarms again
         return _summary(job, fleet, version, notes, card.synthetic) | {
             "rows": len(found.rows),

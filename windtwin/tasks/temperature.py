@@ -10,6 +10,7 @@ from windtwin.data.scada.fleet import Fleet
 from windtwin.data.tables import Table
 from windtwin.models.store import ModelStore
 from windtwin.models.temperature.card import TemperatureCard, Training
+from windtwin.models.temperature.cautions import forecast_cautions
 from windtwin.models.temperature.model import TemperatureModel
 from windtwin.models.temperature.monitor import Findings, Monitor
 from windtwin.models.temperature.scoring import held_out_forecasts, score
@@ -89,14 +90,16 @@ def forecast_fleet(
     from_all: bool,
     plan: Table | None,
     steps: int | None,
-) -> pd.DataFrame:
-    parts = [
-        model.what_if(track, plan, steps) if plan else model.forecast(track, 0 if from_all else -1)
-        for track in tracks_of(fleet)
-    ]
-    rows = pd.concat(parts, ignore_index=True)
+) -> tuple[pd.DataFrame, list[str]]:
+    """The forecasts, and what to bear in mind about them."""
+    tracks = tracks_of(fleet)
+    if plan:
+        rows, refusals = model.what_ifs(tracks, plan, steps)
+    else:
+        parts = [model.forecast(track, 0 if from_all else -1) for track in tracks]
+        rows, refusals = pd.concat(parts, ignore_index=True), []
     job.run.metrics({"forecasts": len(rows), "hottest": rows.forecast.max()})
-    return rows
+    return rows, fleet.notes + refusals + forecast_cautions(model.card, fleet, rows)
 
 
 @step("Compare with the expected temperature")
@@ -114,6 +117,7 @@ def check_fleet(job: Job, monitor: Monitor, fleet: Fleet, baselines: dict) -> Fi
 
 
 @step("Write the report")
-def publish_report(job: Job, report: Report, version: int) -> Path:
+def publish_report(job: Job, report: Report, version: int, key: str | None = None) -> Path:
+    """A report with the `key` of an earlier one is not drawn again."""
     report.facts["Model"] = f"{job.name}, version {version}"
-    return job.publish(report)
+    return (key and job.republish(key)) or job.publish(report, key)

@@ -125,6 +125,11 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         rows = regular(rows, step, name, tally).astype("float32")
         rows = masked(rows, columns.roles, tally)
         removed += [(name, *key, count) for key, count in tally.items() if count]
+        notes += [
+            f"{name}: {count / len(rows):.0%} of {column} was masked ({cause}); check the sensor."
+            for (column, cause), count in tally.items()
+            if column in columns.roles.values() and count > len(rows) / 10
+        ]
         if rows[columns.target].count():
             turbines[name] = rows
         else:

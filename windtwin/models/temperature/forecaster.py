@@ -126,7 +126,7 @@ def fit_forecaster(
     refits = {
         "plain-ridge": lambda: Ridge.fit(plain, y),
         "ridge": lambda: Ridge.fit(x, y),
-        "lightgbm": lambda: Trees.fit(x, y, round(1.2 * trees.booster.num_trees()), **leaves),
+        "lightgbm": lambda: Trees.fit(x, y, round(1.2 * trees.booster.num_trees()), None, **leaves),
         "network": lambda: Networks.fit(x, y, 3, epochs),
     }
     return Forecaster(

@@ -55,9 +55,8 @@ class TemperatureModel(Stored, frozen=True):
         assert self.carryover
         drivers, now = self.expectation.drivers, track.rows.index[-1]
         track = replace(track, rows=track.rows.loc[now - MEMORY :])
-        if steps is None and len(plan.frame) == 1:
-            steps = self.card.training.horizons[-1]
-        future = planned_rows(plan, drivers, self.card.columns, track, steps)
+        steady = self.card.training.horizons[-1] * (len(plan.frame) == 1)
+        future = planned_rows(plan, drivers, self.card.columns, track, steps or steady).iloc[:steps]
         rows = pd.concat([track.rows[future.columns], future])
         past, later = np.split(self.expectation(track.turbine, rows, track.step), [len(track.rows)])
         if np.isnan(past[-1]):
@@ -75,6 +74,20 @@ class TemperatureModel(Stored, frozen=True):
             high=high,
             in_range=drivers.in_range(drivers.of(future)).to_numpy(),
         )
+
+    def what_ifs(
+        self, tracks: list[Track], plan: Table, steps: int | None
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The answers, and why any turbine has none: one's outage must not stop the fleet's."""
+        answers, refusals = [], []
+        for track in tracks:
+            try:
+                answers.append(self.what_if(track, plan, steps))
+            except WindtwinError as error:
+                refusals.append(str(error))
+        if not answers:
+            raise WindtwinError(refusals[0])
+        return pd.concat(answers, ignore_index=True), refusals
 
     def expect(self, turbine: str, rows: pd.DataFrame) -> pd.DataFrame:
         """`measured`, `expected`, `running` and `in_range`, indexed by time."""

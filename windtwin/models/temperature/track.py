@@ -69,7 +69,7 @@ class Track:
         return pd.Series(values).groupby(self.stretch + self.period).shift(-steps).to_numpy(float)
 
     def change(self, steps: int) -> Floats:
-        return np.subtract(self.ahead(self.values, steps), self.values)
+        return np.asarray(self.ahead(self.values, steps) - self.values, np.float64)
 
 
 def tracks_of(fleet: Fleet, held_out: float = 0.2) -> list[Track]:

@@ -72,9 +72,9 @@ def known_load(track: Track, expected: Floats, horizon: int) -> tuple[Floats, Fl
 
 
 def planned_rows(
-    plan: Table, drivers: Drivers, columns: Columns, track: Track, steps: int | None
+    plan: Table, drivers: Drivers, columns: Columns, track: Track, steps: int
 ) -> pd.DataFrame:
-    """The drivers at each step after the track's last reading.
+    """The drivers at each step after the track's last reading, for at least `steps`.
 
     A plan's rows are consecutive steps, or hold from their `time` on; its last row holds to the
     end. A driver that it leaves out stays as it is, except that speed follows power.
@@ -90,7 +90,7 @@ def planned_rows(
                 f"{plan.source}: times must rise, and go past the last reading of "
                 f"{track.turbine} at {now:%Y-%m-%d %H:%M} UTC"
             )
-    count = max(steps or 0, -((now - starts[-1]) // track.step))
+    count = max(steps, -((now - starts[-1]) // track.step))
     if count > MOST_STEPS:
         raise WindtwinError(f"{plan.source}: reaches {count} steps ahead; at most {MOST_STEPS}")
     times = pd.date_range(now + track.step, periods=count, freq=track.step)
