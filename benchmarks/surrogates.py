@@ -44,7 +44,8 @@ def solved(study: str, count: int, seed: int, **options) -> pd.DataFrame:
 
 def study_card(study: str, rows: pd.DataFrame, seed: int = 0) -> Card:
     plan = load_study(study)
-    return Card.covering(rows, plan.space.sampled, plan.targets, settings=ModelSettings(seed=seed))
+    card = Card.covering(rows, plan.space.sampled, plan.targets, settings=plan.model)
+    return card.with_settings(seed=seed)
 
 
 def study_splits(study: str, seeds: int) -> Iterator[Split]:
@@ -117,6 +118,8 @@ def contest(split: Split, peers) -> Iterator[dict]:
     yield from scored("champion", fit.surrogate.intervals(fresh), seconds)
     yield from scored("champion before its refit", fit.trial.intervals(fresh), np.nan)
     x, new = encode(card, rows), encode(card, fresh)
+    network = fit.candidates["network"].predict(new, np.arange(len(card.outputs)))
+    yield from scored("published network", pd.DataFrame(network, columns=card.outputs), np.nan)
     for peer in peers:
         start = time.process_time()
         with warnings.catch_warnings(action="ignore"):
@@ -129,6 +132,7 @@ def main() -> None:
     parser.add_argument("case", choices=["generator-mount", "gearbox-mount", "building", "bicycle"])
     parser.add_argument("--folder", type=Path, default=Path(), help="holds the public tables")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--alone", action="store_true", help="skip the peers, which are slow")
     asked = parser.parse_args()
     if asked.case.endswith("mount"):
         splits = study_splits(asked.case, asked.seeds)
@@ -136,6 +140,7 @@ def main() -> None:
     else:
         splits = table_splits(asked.case, asked.folder, asked.seeds)
         peers = [matern, lightgbm, lightgbm_1000_trees]
+    peers = [] if asked.alone else peers
     results = pd.DataFrame(row for split in splits for row in contest(split, peers))
     for measure in ("error", "r2", "coverage"):
         table = results.pivot_table(measure, "output", "model", sort=False)
