@@ -44,7 +44,7 @@ def _finding(networks: dict[str, Outcome], proposed: str) -> str:
     gap, doubt = abs(means[rival] - means[proposed]), np.hypot(*by_seed[[rival, proposed]].sem())
     strength = "more" if gap > 2 * doubt else "less"
     return (
-        f"The paper's proposal ({proposed}) comes {place} of {len(means)} by mean error, with "
+        f"The paper's proposal ({proposed}) ranks {place} of {len(means)} by mean error, with "
         f"{means[proposed]:.3g}% against {means[rival]:.3g}% for the best of the others ({rival}). "
         f"That gap is {strength} than twice its standard error over the seeds."
     )
@@ -54,7 +54,7 @@ def _table(outputs: list[str], outcomes: dict[str, Outcome], key: str, form: str
     rows = []
     for name, outcome in outcomes.items():
         cells = {
-            output: f"{s['mean']:{form}}" + (f" ± {s['std']:.1g}" if s["std"] > 0 else "")
+            output: f"{s['mean']:{form}}" + (f"±{s['std']:.1g}" if s["std"] > 0 else "")
             for output, s in outcome.summary(outputs)[key].items()
         }
         rows.append({"Model": name, **cells})
@@ -86,7 +86,9 @@ def _curves(outputs: list[str], networks: dict[str, Outcome], kind: str) -> Figu
         lines = axes.plot(getattr(outcome, kind), linewidth=0.8)
         axes.set(title=name, xlabel="epoch")
         if kind == "losses":
-            axes.set_yscale("log")
             axes.sharey(all_axes[0])
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")  # the default one writes mathematics
+            axes.yaxis.set_minor_formatter("")
     figure.legend(lines, outputs, loc="outside lower center", ncols=4)
     return figure
