@@ -36,7 +36,8 @@ def solve(study: Study, unit: np.ndarray) -> pd.DataFrame:
 def draw_specification(study: Study, rng: np.random.Generator, number: int) -> Specification:
     [known] = solve(study, rng.uniform(0.1, 0.9, (1, 6))).to_dict("records")
     windows = [
-        f"{name}={known[name] * rng.uniform(0.88, 0.97):.3g}:{known[name] * rng.uniform(1.03, 1.12):.3g}"
+        f"{name}={known[name] * rng.uniform(0.88, 0.97):.3g}"
+        f":{known[name] * rng.uniform(1.03, 1.12):.3g}"
         for name in ("vertical_stiffness", "lateral_stiffness")
     ]
     aim, capped = (

@@ -26,7 +26,10 @@ from benchmarks.tables import print_table
 from windtwin.common.telemetry import switch_off_telemetry
 
 BIN = Path(sys.executable).parent
-SPECIFICATION = "--require vertical_stiffness=9:11 --require lateral_stiffness=11:14 --require rubber_stress=:2.5 --minimize rubber_mass"
+SPECIFICATION = (
+    "--require vertical_stiffness=9:11 --require lateral_stiffness=11:14 "
+    "--require rubber_stress=:2.5 --minimize rubber_mass"
+)
 COMMANDS = [
     "--help",
     "solve generator-mount",
@@ -118,7 +121,7 @@ def other_interfaces(million: pd.DataFrame) -> Iterator[list[str]]:
     api = f"http://127.0.0.1:{prefect}/api"
 
     def deployment() -> dict:
-        return httpx.get(f"{api}/deployments/name/run-study/by-hand").json()
+        return httpx.get(f"{api}/deployments/name/run-study/run-study").json()
 
     def deployed(**parameters: object) -> None:
         run = httpx.post(

@@ -80,9 +80,10 @@ def survey(study: Study, count: int, on_finer_meshes: int) -> None:
     ]
     records = designs.to_dict("records")
     solved = solve(study, records)
-    rolled = solved.rollover_share > 1
     print(
-        f"{study.name}, {count} designs: {dict(Counter(solved.status))}; rollover over 1% in {rolled.sum()}"
+        f"{study.name}, {count} designs: {dict(Counter(solved.status))}; "
+        f"rollover share over 0.03% in {(solved.rollover_share > 0.03).sum()}, "
+        f"over 1% in {(solved.rollover_share > 1).sum()}"
     )
 
     rows = []
@@ -103,12 +104,12 @@ def survey(study: Study, count: int, on_finer_meshes: int) -> None:
     )
 
     usual, worst = body.ROLLOVER_STOP, solved.rollover_share.nlargest(10).index
-    for factor in (0.25, 4):
+    for factor in (0.5, 2):
         body.ROLLOVER_STOP = factor * usual
-        changed = pd.DataFrame(
-            [study.evaluator(study.space.design(records[n])).outputs for n in worst], worst
-        )
-        label = f"The rollover stop times {factor:g}, on the ten designs where it carries most"
+        results = [study.evaluator(study.space.design(records[n])) for n in worst]
+        changed = tabulate(results, OUTPUTS).set_axis(worst)
+        count = (changed.status == "ok").sum()
+        label = f"The rollover stop times {factor:g}, where it carries most ({count} of 10 solve)"
         rows.append([label, *spread((solved[OUTPUTS] / changed[OUTPUTS]).dropna())])
     body.ROLLOVER_STOP = usual
     print_table(["Difference in %: median / 90% / greatest", *OUTPUTS], rows)

@@ -10,8 +10,9 @@ import argparse
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.peers.comparison import Outputs, error, fine_outputs, mount_of, print_table
+from benchmarks.peers.comparison import Outputs, error, fine_outputs, mount_of
 from benchmarks.peers.references import TOLERANCES, cone, shells
+from benchmarks.tables import print_table
 from windtwin.study import load_study
 
 DESIGNS = {

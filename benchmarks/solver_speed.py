@@ -18,9 +18,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.peers.catalogue import PEERS, LoadCase, Peer
-from benchmarks.peers.comparison import Outputs, attempt, error, fine_outputs, mount_of, print_table
+from benchmarks.peers.comparison import Outputs, attempt, error, fine_outputs, mount_of
 from benchmarks.peers.problem import Grid, Mount
 from benchmarks.peers.references import CLAMPING, REFERENCES, TOLERANCES
+from benchmarks.tables import print_table
 from windtwin.data.store import sample
 from windtwin.fem.evaluator import Design
 from windtwin.study import MountStudy, load_study

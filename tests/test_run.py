@@ -29,10 +29,11 @@ class Tube(Part):
 
     def section(self):
         def ring(name, kind, radius, thickness):
-            return Layer(name, kind, lambda along, through: (radius + thickness * through, LENGTH * along))
+            return Layer(name, kind, lambda s, e: (radius + thickness * e, LENGTH * s))
 
         rubber = ring("rubber", "rubber", self.bore, self.wall)
-        return Section(ring("pin", "sheet", self.bore - 2, 2), (rubber,), ring("sleeve", "sheet", self.bore + self.wall, 2))
+        sleeve = ring("sleeve", "sheet", self.bore + self.wall, 2)
+        return Section(ring("pin", "sheet", self.bore - 2, 2), (rubber,), sleeve)
 """
 TUBE_STUDY = """
 part = "tube.py:Tube"
@@ -49,7 +50,8 @@ def solve(design):
     print("chatter")
     if design["height"] > 39:
         raise SolveError("diverged", "too tall")
-    return {"k": design["width"] * design["height"] ** 3 * {"steel": 3, "alloy": 1}[design["metal"]] + 900 * design["height"] ** 2}
+    modulus = {"steel": 3, "alloy": 1}[design["metal"]]
+    return {"k": design["width"] * design["height"] ** 3 * modulus + 900 * design["height"] ** 2}
 """
 BEAM_STUDY = """
 evaluator = "beam.py:solve"
@@ -72,7 +74,7 @@ def tracked(workspace):
 def test_the_example_from_file_to_prediction(workspace, cli):
     done = cli("run", "generator-mount", "--json").json
     assert (done["solved"], done["reused"], done["failed"]) == (200, 0, 0)
-    dataset, metadata = read_parquet(done["dataset"])
+    _, metadata = read_parquet(done["dataset"])
     assert metadata["units"]["vertical_stiffness"] == "kN/mm"
     assert (metadata["backend"], metadata["mesh_level"], metadata["gates"]["mesh"]) == (
         "builtin",
@@ -96,7 +98,7 @@ def test_the_example_from_file_to_prediction(workspace, cli):
     }
     for name, r2 in published.items():
         assert run.data.metrics[f"r2.{name}"] > r2
-        assert run.data.metrics[f"candidates.network.{name}.r2"] > r2
+        assert run.data.metrics[f"selection.network.{name}.r2"] > r2
     assert {"dataset", "figures", "model", "report"} <= {
         file.path for file in client.list_artifacts(run.info.run_id)
     }

@@ -1,6 +1,6 @@
 """Designs as the peers take them, fine solves to judge by, and errors in percent."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from windtwin.fem.evaluator import Design
@@ -41,9 +41,3 @@ def fine_outputs(mount: Mount, cpp: bool) -> Outputs:
 def error(outputs: Outputs, expected: Outputs, name: str) -> float:
     """In percent; infinite if there is no result."""
     return 100 * (outputs.get(name, float("inf")) / expected[name] - 1)
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(row), "|", flush=True)
-    print()

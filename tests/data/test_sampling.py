@@ -17,7 +17,7 @@ SPACE = DesignSpace({name: Parameter(low=0, high=1) for name in "abc"})
 @pytest.mark.parametrize(("count", "dimensions"), [(1, 3), (2, 1), (7, 2), (40, 5)])
 def test_every_stratum_holds_one_point(count, dimensions):
     points = optimal_latin_hypercube(count, dimensions, seed=count)
-    assert (np.sort((points * count).astype(int), axis=0).T == np.arange(count)).all()
+    assert (np.arange(count) == np.sort((points * count).astype(int), axis=0).T).all()
 
 
 def test_swaps_spread_points_far_beyond_the_best_random_start():

@@ -113,7 +113,8 @@ def test_modulus_and_length_are_recovered_from_noisy_curves(workspace, edited_ex
             "Travel (mm)": -CubicSpline(force, travel)(cycles) + noise[1],
         }
         pd.DataFrame(columns).to_csv(workspace / f"{direction}.csv", index=False)
-        tests += f'[[tests]]\noutput = "{direction}_stiffness"\ncurve = "{direction}.csv"\nfitted = true\n'
+        tests += f'[[tests]]\noutput = "{direction}_stiffness"\ncurve = "{direction}.csv"\n'
+        tests += "fitted = true\n"
     study = edited_example(append=tests)
 
     done = windtwin.calibrate(

@@ -155,7 +155,8 @@ def test_hardness_gives_an_estimate_that_says_so(edited_example):
 
 def test_a_study_can_point_at_curves(curve, edited_example):
     curve({"stretch": X, "stress": P})
-    table = '[compounds.ours]\nlaw = "mooney-rivlin"\ndensity = 1100\ncurves = { uniaxial = "curve.csv", stress = "nominal" }\n'
+    table = '[compounds.ours]\nlaw = "mooney-rivlin"\ndensity = 1100\n'
+    table += 'curves = { uniaxial = "curve.csv", stress = "nominal" }\n'
     assert load_study(edited_example(append=table)).compounds["ours"].energy == pytest.approx(
         (0.4, 0, 0, 0.1)
     )

@@ -55,7 +55,8 @@ def test_a_specification_gives_a_design_that_an_independent_solve_confirms(
 
 
 def test_the_gearbox_mount_from_its_study_file(workspace, edited_example):
-    table = '\n[optimize]\nrequire = ["vertical_stiffness=850:"]\nminimize = ["rubber_stress"]\nset = ["end_angle=5", "middle_sheet=:10"]\n'
+    table = '\n[optimize]\nrequire = ["vertical_stiffness=850:"]\nminimize = ["rubber_stress"]\n'
+    table += 'set = ["end_angle=5", "middle_sheet=:10"]\n'
     study = edited_example(
         ("count = 500", "count = 24"),
         ("[model]", '[model]\nlearners = ["process"]'),

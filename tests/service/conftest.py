@@ -153,7 +153,7 @@ class Servers:
         return self.ask("flow_runs/filter", flow_runs={"id": {"any_": [run_id]}})[0]
 
     def trigger(self, flow, **parameters):
-        deployment = httpx.get(f"{self.prefect}/api/deployments/name/{flow}/by-hand").json()
+        deployment = httpx.get(f"{self.prefect}/api/deployments/name/{flow}/{flow}").json()
         return self.ask(f"deployments/{deployment['id']}/create_flow_run", parameters=parameters)[
             "id"
         ]

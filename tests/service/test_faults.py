@@ -113,18 +113,19 @@ def test_the_disk_fills_up(site, shared_prefect, undisturbed):
 def test_parquet_files_are_truncated(site, shared_prefect, undisturbed):
     site.run()
     study = site.root / "data/studies/beam"
-    smallest = min(study.glob("solves/*"), key=lambda path: path.stat().st_size)
-    for path in (smallest, *study.glob("samples/*"), *study.glob("datasets/*")):
+    largest = max(study.glob("solves/*"), key=lambda path: path.stat().st_size)
+    lost = len(pd.read_parquet(largest))
+    for path in (largest, *study.glob("samples/*"), *study.glob("datasets/*")):
         path.write_bytes(path.read_bytes()[:-100])
-    again = assert_recovers(site, undisturbed)
-    assert again["solved"] > 0
+    again = assert_recovers(site, undisturbed, at_least_reused=30 - lost)
+    assert again["solved"] == lost
     assert len(pd.read_parquet(again["dataset"])) == 30
 
 
 def test_two_runs_at_once_solve_each_design_once(site, undisturbed):
     both = [site.finish(p) for p in [site.start("run", "beam.toml", "--json") for _ in range(2)]]
     assert sorted(done["solved"] for done in both) == [0, 30]
-    assert len(site.solves()) == 30
+    assert len(site.solves()) == 31  # and the nominal design, for the report
     assert {(Path(done["dataset"]).name, done["model_version"]) for done in both} == {
         (undisturbed, 1)
     }
@@ -217,7 +218,8 @@ def test_the_workspace_is_moved(site, shared_prefect, undisturbed):
     (site.root / "new.csv").write_text("width,height\n12,30\n")
     site.finish(site.start("predict", "beam", "new.csv", "--out", "out.csv", "--json"))
     assert pd.read_csv(site.root / "out.csv").stiffness[0] == pytest.approx(27_000, rel=0.01)
-    script = "import mlflow, pandas; mlflow.pyfunc.load_model('models:/beam@champion').predict(pandas.read_csv('new.csv'))"
+    script = "import mlflow, pandas; model = mlflow.pyfunc.load_model('models:/beam@champion'); "
+    script += "model.predict(pandas.read_csv('new.csv'))"
     loader = site.spawn(
         "python", "-c", script, MLFLOW_TRACKING_URI=f"sqlite:///{site.root}/mlruns/mlflow.db"
     )

@@ -3,7 +3,13 @@ import pytest
 from windtwin import WindtwinError
 from windtwin.common.workspace import Workspace
 
-NIGHTLY = '[nightly]\nflow = "run-study"\ncron = "0 2 * * *"\ntimezone = "Europe/Paris"\nparameters = { count = 50 }\n'
+NIGHTLY = """
+[nightly]
+flow = "run-study"
+cron = "0 2 * * *"
+timezone = "Europe/Paris"
+parameters = { count = 50 }
+"""
 
 
 def read(folder, text):

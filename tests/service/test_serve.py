@@ -1,16 +1,18 @@
 """`windtwin serve` as its owner uses it: forms, schedules and run comparison, in a real browser."""
 
-import json
 import os
+import re
 import shutil
 import signal
-import time
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 from mlflow import MlflowClient
 from playwright.sync_api import expect, sync_playwright
+
+from windtwin.examples import EXAMPLES
 
 pytestmark = pytest.mark.slow
 
@@ -56,7 +58,7 @@ def page():
 
 def shoot(page, name):
     if SCREENSHOTS:
-        page.wait_for_timeout(3000)
+        page.wait_for_timeout(8000)
         page.screenshot(path=Path(SCREENSHOTS, f"{name}.png"))
 
 
@@ -69,7 +71,7 @@ def runs_of(servers, experiment):
 
 def test_every_flow_has_a_form_with_descriptions(service):
     _, servers = service
-    forms = [d for d in servers.ask("deployments/filter") if d["name"] == "by-hand"]
+    forms = [d for d in servers.ask("deployments/filter") if not d["schedules"]]
     assert len(forms) == len(servers.ask("flows/filter")) >= 8
     for form in forms:
         assert all(
@@ -104,15 +106,54 @@ def test_an_earlier_command_shows_in_both(service):
 
 def test_a_study_from_the_form_and_two_runs_compared(service, page):
     site, servers = service
-    flows = {"name": {"any_": ["run-study"]}}
-    [form] = servers.ask(
-        "deployments/filter", flows=flows, deployments={"name": {"any_": ["by-hand"]}}
+    (site.root / "mount.toml").write_text(
+        EXAMPLES["generator-mount"]
+        .read_text(encoding="utf-8")
+        .replace('learners = ["process", ', 'learners = ["process"]\n# '),
+        encoding="utf-8",
     )
+    [form] = servers.ask("deployments/filter", deployments={"name": {"any_": ["run-study"]}})
     page.goto(f"{servers.prefect}/deployments/deployment/{form['id']}/run")
-    page.wait_for_timeout(5000)
+    page.get_by_role("textbox", name="study").fill("mount.toml")
+    page.get_by_role("tabpanel", name="Form").locator("input[type=number]").fill("40")
     shoot(page, "prefect-form")
-    Path("/tmp/x/form.html").write_text(page.content())
-    Path("/tmp/x/urls").write_text(f"{servers.prefect} {servers.mlflow} {form['id']}")
+    page.get_by_role("button", name="Submit").click()
+    [run] = site.eventually(
+        lambda: servers.ask("flow_runs/filter", deployments={"id": {"any_": [form["id"]]}})
+    )
+    assert servers.outcome(run["id"])["type"] == "COMPLETED"
+
+    page.goto(f"{servers.prefect}/runs/flow-run/{run['id']}?tab=Artifacts")
+    expect(page.get_by_text("Completed").first).to_be_visible()
+    expect(page.get_by_text("force-deflection")).to_be_visible()
+    shoot(page, "prefect-run")
+    [summary] = servers.ask(
+        "artifacts/filter",
+        artifacts={"key": {"any_": ["summary"]}, "flow_run_id": {"any_": [run["id"]]}},
+    )
+    page.goto(f"{servers.prefect}/artifacts/artifact/{summary['id']}")
+    link = page.get_by_role("link", name="Open this run in MLflow").get_attribute("href")
+    shoot(page, "prefect-summary")
+    page.goto(link)
+    back = page.get_by_role("link", name="Open this run in Prefect").get_attribute("href")
+    assert back == f"{servers.prefect}/runs/flow-run/{run['id']}"
+
+    site.finish(site.start("run", "mount.toml", "--count", 80, "--json"))
+    experiment = runs_of(servers, "generator-mount")[0].info.experiment_id
+    page.goto(f"{servers.mlflow}/#/experiments/{experiment}/runs?workflowType=machine_learning")
+    page.get_by_role("checkbox", name="Select all runs").click()
+    page.get_by_role("button", name="Compare", exact=True).click()
+    expect(page.get_by_text("Comparing 2 Runs").first).to_be_visible()
+    expect(page.get_by_role("row").filter(has_text="sampling.count")).to_contain_text(
+        re.compile("(40.*80|80.*40)")
+    )
+    page.get_by_role("button", name="Close", exact=True).click()  # MLflow's assistant
+    for differences_only in page.get_by_role("switch").all():
+        differences_only.click()
+    metric = page.get_by_role("link", name="designs.solved")
+    metric.scroll_into_view_if_needed()
+    expect(metric).to_be_visible()
+    shoot(page, "mlflow-compare")
 
 
 def test_a_cancel_stops_everything_within_seconds(service):
@@ -130,10 +171,7 @@ def test_a_cancel_stops_everything_within_seconds(service):
     site.eventually(lambda: runs_of(servers, "held")[0].info.status == "KILLED", 20)
     again = site.finish(site.start("run", "held.toml", "--json"))
     assert again["reused"] >= 10
-    pandas = pytest.importorskip("pandas")
-    assert pandas.read_parquet(again["dataset"]).equals(
-        pandas.read_parquet(site.earlier["dataset"])
-    )
+    assert pd.read_parquet(again["dataset"]).equals(pd.read_parquet(site.earlier["dataset"]))
 
 
 def test_the_schedule_fires_and_registers_nothing_new(service):

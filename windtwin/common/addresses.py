@@ -33,7 +33,7 @@ def mlflow_page(workspace: Workspace, experiment: str, run: str) -> str:
     base = os.environ.get("WINDTWIN_MLFLOW_UI_URL") or _last_address(
         workspace, MLFLOW_API, MLFLOW_PORT
     )
-    return f"{base.rstrip('/')}/#/experiments/{experiment}/runs/{run}"
+    return f"{base.rstrip('/')}/#/experiments/{experiment}/runs/{run}?workflowType=machine_learning"
 
 
 @contextmanager

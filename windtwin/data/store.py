@@ -24,7 +24,7 @@ SECONDS_BETWEEN_SAVES = 0.5
 
 
 def is_held_out(designs: pd.DataFrame) -> np.ndarray:
-    """A hash of each row decides, so a design that scores one model never trains another."""
+    """A hash of each row decides, so a design keeps its side in every table and every run."""
     rows = designs[sorted(designs.columns)].to_numpy(object).tolist()
     plain = [[v if isinstance(v, str) else f"{v:.9g}" for v in row] for row in rows]
     return np.array([int(fingerprint(row), 16) < HELD_OUT_SHARE * 16**16 for row in plain], bool)

@@ -65,7 +65,8 @@ def measure(mount: Assembly, loads: Loads, extra_mass: float, frequency: bool) -
     if stresses.rollover_share > MAX_ROLLOVER:
         raise SolveError(
             "overloaded",
-            f"the rubber is pressed flat on the steel, which takes {stresses.rollover_share:.0%} of the load",
+            "the rubber is pressed flat on the steel, "
+            f"which takes {stresses.rollover_share:.0%} of the load",
             forces[-1],
         )
     sheet_stress = percentile(stresses.sheet) if stresses.sheet.values.size else 0.0

@@ -32,7 +32,7 @@ FLOWS: Registry[Flow] = Registry(
     },
 )
 SCHEDULES_FILE = "schedules.toml"
-BY_HAND, TAG = "by-hand", "windtwin"
+TAG = "windtwin"
 
 
 class Schedule(Settings):
@@ -70,8 +70,8 @@ class Schedules(RootModel[dict[str, Schedule]]):
     @classmethod
     def _names_are_plain(cls, schedules: dict[str, Schedule]) -> dict[str, Schedule]:
         for name in schedules:
-            if not is_plain_name(name) or name == BY_HAND:
-                raise ValueError(f"'{name}' cannot name a schedule; {NAME_RULE}")
+            if not is_plain_name(name) or name in FLOWS:
+                raise ValueError(f"'{name}' cannot name a schedule; {NAME_RULE}, and no flow's")
         return schedules
 
 
@@ -80,22 +80,24 @@ def read_schedules(workspace: Workspace) -> dict[str, Schedule]:
     return checked(Schedules, read_toml(path), f"{path.name}: ").root if path.exists() else {}
 
 
-def deploy(workspace: Workspace, schedules: dict[str, Schedule]) -> list[Any]:
+def deploy(schedules: dict[str, Schedule]) -> list[Any]:
     """The deployments to serve. Those of schedules that have left the file are deleted."""
 
     def deployment(flow: str, name: str, parameters: dict[str, Any], **options: Any) -> Any:
-        return FLOWS[flow].to_deployment(
+        made: Any = FLOWS[flow].to_deployment(
             name,
-            parameters=parameters | {"workspace": str(workspace.root)},
+            parameters=parameters,
             description=(FLOWS[flow].description or "").partition("Args:")[0].strip(),
             tags=[TAG],
             entrypoint_type=EntrypointType.MODULE_PATH,
             **options,
         )
+        _simplify_form(made._parameter_openapi_schema.properties)  # Prefect has no public way
+        return made
 
     # A run that is due while the last still goes, or a backlog after a stop, is dropped.
     alone = ConcurrencyLimitConfig(limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW)
-    wanted = [deployment(flow, BY_HAND, {}) for flow in FLOWS] + [
+    wanted = [deployment(flow, flow, {}) for flow in FLOWS] + [
         deployment(s.flow, name, s.parameters, schedules=[s.clock], concurrency_limit=alone)
         for name, s in schedules.items()
     ]
@@ -107,3 +109,15 @@ def deploy(workspace: Workspace, schedules: dict[str, Schedule]) -> list[Any]:
             if (client.read_flow(old.flow_id).name, old.name) not in names:
                 client.delete_deployment(old.id)
     return wanted
+
+
+def _simplify_form(fields: dict[str, Any]) -> None:
+    """Show an optional parameter as a field that may stay empty, not as a choice of two types.
+
+    The workspace is the service's own, so the form does not ask for it.
+    """
+    fields.pop("workspace", None)
+    for field in fields.values():
+        if field.get("anyOf", [])[1:] == [{"type": "null"}]:
+            field |= field.pop("anyOf")[0]
+            field.pop("default", None)

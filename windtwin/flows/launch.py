@@ -28,6 +28,7 @@ def launch(flow: str, workspace: Workspace, **parameters: Any) -> Any:
 
 def prepare_client(workspace: Workspace) -> None:
     """Settings that Prefect reads when it is imported. Our own messages replace its console log."""
+    workspace.prefect.mkdir(parents=True, exist_ok=True)
     os.environ.setdefault("PREFECT_HOME", str(workspace.prefect))
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
 

@@ -29,7 +29,8 @@ def serve(workspace: Workspace, prefect_port: int, mlflow_port: int) -> None:
         MLFLOW_API: f"http://127.0.0.1:{mlflow_port}",
     }
     addresses = {variable: os.environ.get(variable) or url for variable, url in own.items()}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         stack.enter_context(announced(workspace, addresses))
         stack.enter_context(chdir(workspace.root))  # files named in a form lie relative to it
@@ -45,8 +46,10 @@ def serve(workspace: Workspace, prefect_port: int, mlflow_port: int) -> None:
         for wait in starting:
             wait()
         stack.enter_context(connected(lambda: addresses[PREFECT_API]))
-        os.environ[SERVICE_PID] = str(os.getpid())
-        deployments = deploy(workspace, schedules)
+        os.environ.update(
+            {SERVICE_PID: str(os.getpid()), "WINDTWIN_WORKSPACE": str(workspace.root)}
+        )
+        deployments = deploy(schedules)
         print(
             "Prefect ",
             os.environ.get("PREFECT_UI_URL", addresses[PREFECT_API].removesuffix("/api")),

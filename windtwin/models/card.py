@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from windtwin.common.errors import WindtwinError
 from windtwin.models.settings import ModelSettings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 Scores = dict[str, dict[str, float | None]]  # by output, then by measure
 
 

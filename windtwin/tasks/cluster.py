@@ -3,9 +3,11 @@
 import os
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from windtwin.common.console import console
@@ -42,7 +44,7 @@ def _run_on(
     client: Any, evaluator: Any, designs: Sequence[Any], solver: Solver, logs: Sequence[Path] = ()
 ) -> Generator[tuple[int, Any], None, None]:
     """Dask gives a lost worker's tasks to the others. Each task is a few designs, to save trips."""
-    from distributed import KilledWorker, wait
+    from distributed import KilledWorker
 
     if solver.seat_count:
         raise WindtwinError(
@@ -56,24 +58,29 @@ def _run_on(
     pending = {
         client.submit(parcel.solve, [designs[n] for n in rows], pure=False): rows for rows in chunks
     }
+    finished: SimpleQueue = SimpleQueue()
+    for future in pending:
+        future.add_done_callback(finished.put)
     seen_worker = time.monotonic()
     try:
         while pending:
             try:
-                done = wait(list(pending), timeout=2, return_when="FIRST_COMPLETED").done
-            except TimeoutError:
+                future = finished.get(timeout=2)
+                outcomes = future.result()
+            except Empty:
                 seen_worker = time.monotonic() if client.nthreads() else _no_worker(seen_worker)
                 continue
-            for future in done:
-                rows = pending.pop(future)
-                try:
-                    yield from zip(rows, future.result(), strict=True)
-                except KilledWorker:
-                    yield from (
-                        (n, SolveError("crashed", "it outlived several Dask workers")) for n in rows
-                    )
+            except KilledWorker:
+                lost = SolveError("crashed", "several Dask workers died while they had it")
+                outcomes = [lost] * len(pending[future])
+            except CancelledError:
+                raise WindtwinError(
+                    "the Dask scheduler is gone; finished solves are kept"
+                ) from None
+            yield from zip(pending.pop(future), outcomes, strict=True)
     finally:
-        client.cancel(list(pending))
+        for future in pending:
+            future.release()
 
 
 def _no_worker(since: float) -> float:

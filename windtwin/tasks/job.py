@@ -1,6 +1,7 @@
 """What the tasks of one flow run share: the workspace, the MLflow run, progress and the report."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -80,7 +81,11 @@ class Job:
                 self.run.file(Path(scratch, f"{picture.name}.png"), "figures")
         self._sum_up(as_markdown(report))
         for picture in report.pictures[:PICTURES_IN_PREFECT]:
-            create_image_artifact(picture.data_uri, description=escaped(picture.caption))
+            create_image_artifact(
+                picture.data_uri,
+                re.sub("[^a-z0-9]+", "-", picture.name.lower()),
+                escaped(picture.caption),
+            )
         return path
 
     def republish(self, key: str) -> Path | None:
@@ -94,7 +99,7 @@ class Job:
     def _sum_up(self, markdown: str) -> None:
         page = mlflow_page(self.workspace, self.run.experiment_id, self.run.id)
         link = f"[Open this run in MLflow]({page}), where the full report is among the artifacts."
-        create_markdown_artifact(f"{link}\n\n{markdown}", description="Summary")
+        create_markdown_artifact(f"{link}\n\n{markdown}", "summary", f"Of {escaped(self.name)}")
 
 
 @contextmanager

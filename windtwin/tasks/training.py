@@ -89,7 +89,7 @@ def train_surrogate(
         store.crown(version)
     card = fit.surrogate.card
     job.run.metrics(pd.DataFrame(card.metrics, dtype=float).T.to_dict())  # type: ignore[arg-type]
-    job.run.metrics({"candidates": card.candidates})
+    job.run.metrics({"selection": card.candidates})
     job.run.tags({"model.version": version, "model.verdict": verdict.reason})
     register(job.run, store, version, "surrogate_code.py", card.provenance)
     return Trained(card, version, verdict.wins, verdict.reason, fit.scored, fit.predicted)

@@ -36,6 +36,10 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield safe_key(f"{prefix}{key}"), value
 
 
+def _text(value: Any) -> str:
+    return (", ".join(map(str, value)) if isinstance(value, tuple | list) else str(value))[:5000]
+
+
 class Run:
     """If MLflow goes away in mid-run, the run is `lost`, and the work goes on without it."""
 
@@ -43,10 +47,10 @@ class Run:
         self.client, self.experiment_id, self.id, self.lost = client, experiment_id, run_id, False
 
     def params(self, values: Mapping[str, Any]) -> None:
-        self._send("log_batch", params=[Param(k, str(v)[:6000]) for k, v in flatten(values)])
+        self._send("log_batch", params=[Param(k, _text(v)) for k, v in flatten(values) if _text(v)])
 
     def tags(self, values: Mapping[str, Any]) -> None:
-        self._send("log_batch", tags=[RunTag(k, str(v)[:5000]) for k, v in flatten(values)])
+        self._send("log_batch", tags=[RunTag(k, _text(v)) for k, v in flatten(values)])
 
     def metrics(self, values: Mapping[str, Any]) -> None:
         self.curves({key: [value] for key, value in flatten(values)})
