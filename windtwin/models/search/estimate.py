@@ -23,7 +23,7 @@ class Estimate:
         self.space, self.predict = space, predict
         self._failed = self._solved = np.empty((0, len(space.sampled)))
         self._misses: dict[str, Floats] = {}
-        self._precision = np.empty((0, 0))
+        self._precision: np.ndarray = np.empty((0, 0))
 
     def __call__(self, unit: Floats) -> Columns:
         """Every parameter and output at rows of the unit cube."""
