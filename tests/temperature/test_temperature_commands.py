@@ -35,6 +35,10 @@ def test_train_forecast_and_monitor_a_data_frame(workspace, farm):
     assert list(written)[:5] == ["turbine", "time", "measured", "expected", "alarm"]
     assert written.alarm.equals(watched.alarm)
     assert client.get_run(watched.attrs["mlflow_run"]).data.metrics["new_alarms"] == 1
+    again = temperature.monitor("oil", hot).attrs
+    assert (again["new_rows"], again["new_alarms"], len(again["known_alarms"])) == (0, [], 1)
+    loaded = temperature.forecast("oil", rows, assume={"power": "1500"}, steps=3)
+    assert list(loaded.horizon) == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
