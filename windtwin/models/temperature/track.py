@@ -66,10 +66,10 @@ class Track:
 
     def ahead(self, values: Floats, steps: int) -> Floats:
         """Each row's value `steps` later; NaN if a gap or the end of its period comes first."""
-        return pd.Series(values).groupby(self.stretch + self.period).shift(-steps).to_numpy(float)
+        return np.asarray(pd.Series(values).groupby(self.stretch + self.period).shift(-steps))
 
     def change(self, steps: int) -> Floats:
-        return np.asarray(self.ahead(self.values, steps) - self.values, np.float64)
+        return self.ahead(self.values, steps) - self.values
 
 
 def tracks_of(fleet: Fleet, held_out: float = 0.2) -> list[Track]:
