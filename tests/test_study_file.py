@@ -26,6 +26,7 @@ from windtwin.study import load_study
             "impossible part .*length 12 mm leaves no rubber",
         ),
         ("setback = 2.5", "setback = 40", "parameters: length 80 mm leaves no rubber"),
+        ("setback = 2.5", 'setback = "2.5"', "parameters.setback: write numbers without quotes"),
         ("setback = 2.5", "setback = nan", "parameters.setback: should be a finite number"),
         ("length = { low = 60, nominal = 80, high = 100 }", "", "parameters: length: is missing"),
         ("c10 = 0.3744", "c10 = -0.3744", "compounds.shore-50.c10: should be greater than 0"),

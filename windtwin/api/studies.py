@@ -14,23 +14,18 @@ def run(
     workspace: str | Path | None = None,
 ) -> dict[str, Any]:
     """The whole pipeline. Returns counts, gate verdicts, scores and where everything is."""
-    from windtwin.common.workspace import Workspace
-    from windtwin.examples import find_study
-    from windtwin.flows.launch import launch
+    from windtwin.api.launching import launch_on_study
     from windtwin.study import load_study
-    from windtwin.study.earlier_results import earlier_results
 
     gates = list(waive) or None
     changes = {"sampling.count": count, "solver.backend": backend, "gates.waive": gates}
     plan = load_study(study, changes)  # a mistake is refused before any server starts
     plan.require_sampled()
-    plan.solver.require_backend()
-    plan.finest.solver.require_backend()
-    earlier_results(plan)
-    return launch(
-        "windtwin.flows.study:run_study",
-        Workspace.at(workspace),
-        study=str(find_study(study)),
+    return launch_on_study(
+        "study:run_study",
+        study,
+        plan,
+        workspace,
         count=count,
         backend=backend,
         waive=gates,
@@ -49,19 +44,17 @@ def calibrate(
 
     If the tests determine them, a calibrated copy of the study is written to `out`.
     """
-    from windtwin.common.workspace import Workspace
-    from windtwin.examples import find_study
-    from windtwin.flows.launch import launch
+    from windtwin.api.launching import launch_on_study
     from windtwin.study import load_study
 
     unknowns = list(fit) or None
     plan = load_study(study, {"solver.backend": backend, "calibration.unknowns": unknowns})
     plan.unknowns()
-    plan.solver.require_backend()
-    return launch(
-        "windtwin.flows.calibration:calibrate_study",
-        Workspace.at(workspace),
-        study=str(find_study(study)),
+    return launch_on_study(
+        "calibration:calibrate_study",
+        study,
+        plan,
+        workspace,
         fit=unknowns,
         backend=backend,
         out=out and str(Path(out).resolve()),
@@ -91,10 +84,8 @@ def optimize(
     """
     import pandas as pd
 
+    from windtwin.api.launching import launch_on_study
     from windtwin.api.tables import check_out, deliver
-    from windtwin.common.workspace import Workspace
-    from windtwin.examples import find_study
-    from windtwin.flows.launch import launch
     from windtwin.study.search import load_search
 
     check_out(out)
@@ -108,11 +99,11 @@ def optimize(
     asked: dict[str, Any] = {key: _texts(given) or None for key, given in lists.items()}
     asked |= {"scatter": scatter or None, "pass_share": pass_share, "max_solves": max_solves}
     plan, _, _ = load_search(study, asked, backend, list(waive) or None)
-    plan.finest.solver.require_backend()
-    done = launch(
-        "windtwin.flows.optimize:optimize_design",
-        Workspace.at(workspace),
-        study=str(find_study(study)),
+    done = launch_on_study(
+        "optimize:optimize_design",
+        study,
+        plan,
+        workspace,
         backend=backend,
         waive=list(waive) or None,
         **asked,

@@ -103,9 +103,7 @@ def compare(
     workspace: str | Path | None = None,
 ) -> dict[str, Any]:
     """Rerun a paper's comparison of networks and weightings on a study's dataset."""
-    from windtwin.common.workspace import Workspace
-    from windtwin.examples import find_study
-    from windtwin.flows.launch import launch
+    from windtwin.api.launching import launch_on_study
     from windtwin.models.comparison import check_seeds
     from windtwin.study import load_study
 
@@ -113,11 +111,11 @@ def compare(
     changes = {"sampling.count": count, "solver.backend": backend}
     plan = load_study(study, changes | {"model.preset": preset, "model.epochs": epochs})
     plan.require_sampled()
-    plan.solver.require_backend()
-    return launch(
-        "windtwin.flows.compare:compare_networks",
-        Workspace.at(workspace),
-        study=str(find_study(study)),
+    return launch_on_study(
+        "compare:compare_networks",
+        study,
+        plan,
+        workspace,
         seeds=seeds,
         count=count,
         backend=backend,

@@ -114,6 +114,11 @@ class MountStudy(Study):
         for name in self.parameters:
             if name not in known:
                 raise ValueError(f"parameters: unknown key '{name}'; {suggest(name, known)}")
+            given = self.parameters[name]
+            if name != "compound" and any(
+                isinstance(v, str) for v in given.choices or [given.nominal]
+            ):
+                raise ValueError(f"parameters.{name}: write numbers without quotes")
         if "compound" not in self.parameters and len(self.compounds) > 1:
             raise ValueError(f"parameters.compound: is missing; {suggest('', self.compounds)}")
 
