@@ -98,35 +98,42 @@ def test_an_unknown_at_its_bound_is_doubted():
     assert "a ran into its bound at 2" in fit.doubts[0]
 
 
-def test_modulus_and_length_are_recovered_from_noisy_curves(workspace, edited_example):
-    example, rng = load_study("generator-mount"), np.random.default_rng(0)
-    true = example.space.design({"modulus_scale": 1.18, "length": 86})
-    tests = ""
-    for direction, (force, travel) in (
-        (d, c.T) for d, c in portray(example.evaluator, true).curves.items()
-    ):
-        ramp = np.linspace(0, force[-1], 1000)
-        cycles = np.r_[ramp, ramp[::-1], ramp]
-        noise = rng.normal(0, 0.002, (2, len(cycles))) * [[force[-1]], [travel[-1]]]
+def noisy_tests(folder, example, true):
+    """Two cycles in each direction, with noise of 0.2% of full scale on both channels."""
+    study, rng, tests = load_study(example), np.random.default_rng(0), ""
+    for direction, curve in portray(study.evaluator, study.space.design(true)).curves.items():
+        ramp = np.linspace(0, curve[-1, 0], 1000)
+        force = np.r_[ramp, ramp[::-1], ramp]
+        noise = rng.normal(0, 0.002, (2, len(force))) * curve[-1, :, None]
         columns = {
-            "Load (N)": -1000 * (cycles + noise[0]),
-            "Travel (mm)": -CubicSpline(force, travel)(cycles) + noise[1],
+            "Load (N)": -1000 * (force + noise[0]),
+            "Travel (mm)": -CubicSpline(*curve.T)(force) + noise[1],
         }
-        pd.DataFrame(columns).to_csv(workspace / f"{direction}.csv", index=False)
+        pd.DataFrame(columns).to_csv(folder / f"{direction}.csv", index=False)
         tests += f'[[tests]]\noutput = "{direction}_stiffness"\ncurve = "{direction}.csv"\n'
         tests += "fitted = true\n"
-    study = edited_example(append=tests)
+    return tests
 
-    done = windtwin.calibrate(
-        study, ["modulus_scale", "length"], out=workspace / "later" / "fitted.toml"
-    )
-    assert done["values"] == pytest.approx({"modulus_scale": 1.18, "length": 86}, rel=0.02)
+
+def test_modulus_and_length_are_recovered_from_noisy_curves(workspace, edited_example):
+    true = {"modulus_scale": 1.25, "length": 128}
+    tests = noisy_tests(workspace, "gearbox-mount", true)
+    study = edited_example(*[("fitted = true", "")] * 2, example="gearbox-mount", append=tests)
+
+    done = windtwin.calibrate(study, list(true), out=workspace / "later" / "fitted.toml")
+    assert done["values"] == pytest.approx(true, rel=0.02)
     assert [test["fitted"] for test in done["tests"]] == [False, False, True, True]
-    assert all(test["error_before"] > 10 > test["error"] for test in done["tests"][2:])
+    assert all(test["error_before"] > 2 > test["error"] for test in done["tests"][2:])
     copy = load_study(done["study"])
-    assert {name: copy.space.design()[name] for name in done["values"]} == done["values"]
-    assert "# along the slant" in (workspace / "later" / "fitted.toml").read_text(encoding="utf-8")
+    assert {name: copy.space.design()[name] for name in true} == done["values"]
+    assert "# seats and pin" in (workspace / "later" / "fitted.toml").read_text(encoding="utf-8")
 
-    vague = windtwin.calibrate(study, ["modulus_scale", "length", "taper"])
-    assert not vague["determined"]
-    assert vague["study"] is None
+
+def test_one_cone_cannot_tell_its_modulus_from_its_length(workspace, edited_example):
+    """Both scale every stiffness alike, so no fit is offered."""
+    true = {"modulus_scale": 1.18, "length": 86}
+    done = windtwin.calibrate(
+        edited_example(append=noisy_tests(workspace, "generator-mount", true)), list(true)
+    )
+    assert not done["determined"]
+    assert done["study"] is None

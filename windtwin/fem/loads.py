@@ -55,8 +55,8 @@ def span(definition: Definition, load: float) -> tuple[float, float]:
 
 
 def trace(definition: Definition, load: float) -> list[float]:
-    """The forces at which calibration compares whole curves. It skips their unreliable start."""
-    return [share * span(definition, load)[1] for share in (0.15, 0.32, 0.49, 0.66, 0.83, 1)]
+    """The forces at which calibration compares whole curves. A curve's ends are its least sure."""
+    return [share * span(definition, load)[1] for share in np.linspace(0.1, 0.93, 8).tolist()]
 
 
 def stiffness(forces: tuple[float, float], deflections: ArrayLike) -> float:
