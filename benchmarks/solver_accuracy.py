@@ -3,7 +3,6 @@
 python -m benchmarks.solver_accuracy
 """
 
-import time
 from collections import Counter
 from dataclasses import replace
 
@@ -113,14 +112,6 @@ def survey(study: Study, count: int, on_finer_meshes: int) -> None:
         rows.append([label, *spread((solved[OUTPUTS] / changed[OUTPUTS]).dropna())])
     body.ROLLOVER_STOP = usual
     print_table(["Difference in %: median / 90% / greatest", *OUTPUTS], rows)
-
-    seconds = {}
-    for workers in (1, 2, 1, 2):
-        solve(study, records[:8], workers=workers)
-        start = time.perf_counter()
-        solve(study, records[: count // 4], workers=workers)
-        seconds[workers] = min(seconds.get(workers, np.inf), time.perf_counter() - start)
-    print(f"Two workers are {seconds[1] / seconds[2]:.2f} times as fast as one\n")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ switch_off_telemetry()
 for outside in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI", "WINDTWIN_WORKSPACE"):
     os.environ.pop(outside, None)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A shell's background job ignores Ctrl-C, and would hand that down to the processes under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PUBLIC_DATA = Path(__file__).parents[2] / "shared" / "data"
 

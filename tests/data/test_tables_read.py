@@ -1,5 +1,4 @@
 import gzip
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table, read_table
 from windtwin.data.tables.limits import LIMITS
 
-SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"
 CLEAN = "length,taper,compound\n1200.5,-8.25,shore-50\n135,10,shore-60\n"
 HEADER, FIRST, SECOND = CLEAN.splitlines(keepends=True)
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -242,7 +240,6 @@ def test_every_notation_gives_the_same_numbers(tmp_path_factory, cents, separato
     np.testing.assert_array_equal(read_table(path).frame, np.array(cents) / 100)
 
 
-@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public files in ../shared/data")
 @pytest.mark.parametrize(
     ("file", "shape", "column", "first"),
     [
@@ -256,6 +253,6 @@ def test_every_notation_gives_the_same_numbers(tmp_path_factory, cents, separato
         ("tables/bicycle_frames.csv", (4047, 49), "cs_length", 0.43),
     ],
 )
-def test_real_files(file, shape, column, first):
-    table = read_table(SHARED / file)
+def test_real_files(public_data, file, shape, column, first):
+    table = read_table(public_data / file)
     assert (table.frame.shape, table.numbers(column, allow_empty=True)[0]) == (shape, first)

@@ -22,8 +22,8 @@ def sample_chapter(dataset: pd.DataFrame, sampled: list[str], units: dict[str, s
         blocks.append(
             f"In {rolled.sum()} designs the rubber rolls onto the steel, and that contact carries "
             f"up to {dataset.rollover_share.max():.1f}% of the load (the rollover_share column). "
-            "The solver only approximates it, so these results are uncertain: by several percent, "
-            "and by over ten where the share passes 1%."
+            "The solver only approximates it, which makes these results less certain: in the "
+            "softest cones, by about ten percent."
         )
     return Chapter("The sample", blocks)
 
