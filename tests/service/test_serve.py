@@ -147,10 +147,9 @@ def test_a_study_from_the_form_and_two_runs_compared(service, page):
     expect(page.get_by_role("row").filter(has_text="sampling.count")).to_contain_text(
         re.compile("(40.*80|80.*40)")
     )
-    page.get_by_role("button", name="Close", exact=True).click()  # MLflow's assistant
     for differences_only in page.get_by_role("switch").all():
         differences_only.click()
-    metric = page.get_by_role("link", name="designs.solved")
+    metric = page.get_by_role("link", name="designs.reused")
     metric.scroll_into_view_if_needed()
     expect(metric).to_be_visible()
     shoot(page, "mlflow-compare")
