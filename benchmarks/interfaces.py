@@ -143,9 +143,6 @@ def other_interfaces(million: pd.DataFrame) -> Iterator[list[str]]:
     with running(*serve, ready=lambda: deployment().get("status") == "READY"):
         yield timed("Deployment: `run-study` with nothing new, from trigger to end", deployed)
         yield timed("Deployment: `run-study` raised to 250 designs", lambda: deployed(count=250))
-        yield timed(
-            "Command beside `serve`: `run` with nothing new", lambda: command("run generator-mount")
-        )
         serving = [
             BIN / "mlflow",
             "models",
