@@ -42,12 +42,8 @@ def card_for(study: Study, provenance: dict[str, Any] | None = None) -> Card:
         if isinstance(parameter.default, str):
             inputs[name] = Input(categories=[str(choice) for choice in parameter.choices or ()])
         else:
-            low, high = (
-                parameter.from_unit(np.array([0.0, 1.0]))
-                if not parameter.choices
-                else (min(parameter.choices), max(parameter.choices))
-            )
-            inputs[name] = Input(low=low, high=high)
+            values = parameter.choices or parameter.limits
+            inputs[name] = Input(low=min(values), high=max(values))
     return Card(
         inputs=inputs,
         outputs=study.targets,
