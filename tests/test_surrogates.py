@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ import pytest
 
 from windtwin import WindtwinError
 from windtwin.api.surrogates import compare, predict, train
+from windtwin.common.addresses import free_port
 from windtwin.common.processes import kill_descendants
 
 QUICK = {"outputs": "stiffness,tilt", "name": "beam", "learners": "process"}
@@ -101,8 +101,7 @@ def test_compare_records_a_child_run_for_each_contender(workspace):
 @pytest.mark.slow
 def test_mlflow_serves_the_champion(workspace):
     train(beams(60), **QUICK)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = f"-m mlflow models serve -m models:/beam@champion --env-manager local -p {port}"
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     server = psutil.Popen(

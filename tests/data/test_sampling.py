@@ -67,6 +67,12 @@ def test_choices_share_the_sample_evenly(edited_example):
     assert windtwin.sample(study, 30).compound.value_counts().tolist() == [10, 10, 10]
 
 
+def test_an_earlier_count_gives_its_own_sample_again(tmp_path):
+    first, more, again, fewer = (sample(SPACE, Sampling(count=n), tmp_path) for n in (9, 20, 9, 12))
+    assert first.tolist() == again.tolist() == more[:9].tolist()
+    assert {*map(tuple, fewer)} < {*map(tuple, more)}
+
+
 def test_a_design_is_held_out_whatever_table_it_is_in():
     designs = pd.DataFrame(np.random.default_rng(0).random((2000, 3)), columns=list("abc"))
     held_out = is_held_out(designs)

@@ -207,6 +207,15 @@ def test_a_workbook_reads_like_the_clean_file(read_sheets, sheets):
     assert read_sheets(**sheets).frame.to_dict("list") == EXPECTED
 
 
+def test_formatting_beyond_the_table_is_no_part_of_it(tmp_path):
+    book = Workbook()
+    for row in ROWS:
+        book.active.append(row)
+    book.active["XFD2"].number_format = book.active["A9000"].number_format = "0.00"
+    book.save(tmp_path / "designs.xlsx")
+    assert read_table(tmp_path / "designs.xlsx").frame.to_dict("list") == EXPECTED
+
+
 def test_stored_numbers_neither_follow_nor_set_the_notation_of_text(read_sheets):
     assert read_sheets(data=[["a"], [1.234], ["2,5"]]).numbers("a").tolist() == [1.234, 2.5]
     with pytest.raises(WindtwinError, match=r"line 3: .*two ways"):

@@ -73,12 +73,12 @@ def test_a_bad_path_is_refused_at_once(tmp_path, name, message):
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
-    def fill_the_disk(frame, path, **options):
-        path.write_text("half")
+    def fill_the_disk(rows, file, options):
+        file.write(b"half")
         raise OSError(28, "No space left on device")
 
     (path := tmp_path / "out.csv").write_text("old")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
+    monkeypatch.setattr("pyarrow.csv.write_csv", fill_the_disk)
     with pytest.raises(WindtwinError, match="No space left"):
         write_table(FRAME, path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

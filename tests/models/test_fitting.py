@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from windtwin import WindtwinError
+from windtwin.data.space import Parameter
 from windtwin.data.tables import Table
 from windtwin.models.adaptive import most_useful
 from windtwin.models.card import Card
@@ -83,6 +84,26 @@ def test_intervals_cover_about_nine_in_ten_and_widen_outside(fit):
         {"length": 50, "angle": [0, 45], "metal": "steel"}
     ).itertuples()
     assert far.offset_high - far.offset_low > 3 * (near.offset_high - near.offset_low)
+
+
+def test_intervals_follow_a_smooth_output_that_more_rows_help_greatly():
+    covered = [
+        errors(fitted(solved(130, seed)).surrogate, solved(500, seed=9)).coverage
+        for seed in range(4)
+    ]
+    assert 0.86 < np.mean(covered) < 0.95
+
+
+def test_a_design_that_breaks_a_studys_constraint_is_out_of_range():
+    rows = solved(40)
+    rules = {
+        "fixed": {"gap": 100.0},
+        "derived": {"rest": Parameter(formula="gap - length", low=30)},
+        "constraints": ("angle < rest / 2",),
+    }
+    model = fit_quickly(card_of(rows).model_copy(update=rules), rows)
+    predicted = model.intervals({"length": [69, 71, 60], "angle": [0, 0, 21], "metal": "steel"})
+    assert predicted.in_range.tolist() == [True, False, False]
 
 
 def test_in_range_and_finite_answers_far_outside(fit):
@@ -188,8 +209,31 @@ def test_a_few_expensive_rows_correct_many_cheap_ones(tmp_path):
     alone = [errors(fit_quickly(card_of(rows), rows), fresh).error for rows in (cheap, expensive)]
     corrected = errors(model, fresh).error
     assert corrected.mean() < min(error.mean() for error in alone) / 4
-    # Its own estimate does not flatter it, and still shows the gain.
-    assert corrected.stiffness / 2 < model.card.metrics["stiffness"]["error"] < 0.2
+
+
+def test_a_corrections_leave_one_out_estimate_matches_its_error_on_fresh_rows():
+    """Fourteen rows give a noisy estimate, so several tables are averaged."""
+    cheap = solved(120).assign(stiffness=lambda r: r.stiffness * (1.1 + r.length / 500))
+    card, fresh, ratios = card_of(cheap, outputs=["stiffness"]), solved(300, seed=20), []
+    for seed in range(1, 7):
+        model = fit_corrected(card, solved(14, seed), cheap).surrogate
+        found = score(card.outputs, fresh, model.intervals(fresh))
+        ratios.append(model.card.metrics["stiffness"]["error"] / found["stiffness"]["error"])
+    assert 0.5 < np.exp(np.log(ratios).mean()) < 2
+
+
+def test_the_most_useful_designs_teach_more_than_random_ones():
+    fresh, candidates, gains = solved(300, seed=20), solved(400, seed=21), []
+    card = card_of(fresh)
+    for seed in range(4):
+        rows = solved(25, seed)
+        picks = most_useful(fit_quickly(card, rows), candidates, 10)
+        chosen, random = (
+            errors(fit_quickly(card, pd.concat([rows, more])), fresh).error.mean()
+            for more in (picks, candidates.sample(10, random_state=seed))
+        )
+        gains.append(random / chosen)
+    assert np.exp(np.log(gains).mean()) > 1.5
 
 
 def test_the_most_useful_designs_fill_a_hole_and_are_new():

@@ -8,7 +8,7 @@ from scipy.optimize import approx_fprime
 
 from windtwin.models.blend import choose_shares
 from windtwin.models.cross_validation import deal_folds
-from windtwin.models.intervals import Margins
+from windtwin.models.intervals import Gauge, Margins, Misses, margins_for
 from windtwin.models.learners import LEARNERS, process
 from windtwin.models.learners.base import Lesson, linear_trend
 from windtwin.models.learners.kernel import Kernel, prior
@@ -87,6 +87,24 @@ def test_margins_follow_novelty_only_where_errors_do():
     assert margins.power == pytest.approx([1, 0])
     assert margins.factor == pytest.approx([1.645, 1.645], rel=0.05)
     assert np.isnan(Margins.fit(noise[:8], novelty[:8]).factor).all()
+
+
+def test_margins_shrink_as_far_as_the_model_expects_unless_it_has_few_rows():
+    errors, novelty = np.random.default_rng(0).normal(size=(4000, 1)), np.full(4000, 0.5)
+    evidence = [Misses(errors, novelty, Gauge(np.array([0.8]), 0.5, 80))]
+    many, few = (margins_for(Gauge(np.array([0.2]), 0.5, rows), evidence) for rows in (100, 50))
+    assert few(novelty[:1]) == pytest.approx(1.645, rel=0.05)
+    assert many(novelty[:1]) == pytest.approx(few(novelty[:1]) / 4)
+
+
+def test_a_process_expects_the_noise_that_it_is_given():
+    """The geometric mean size of a normal error is 0.53 of its deviation."""
+    x = points(300)
+    lesson = Lesson(
+        x, truth(x) + np.random.default_rng(1).normal(0, [0.1, 0.3], (300, 2)), SETTINGS
+    )
+    [model] = process.Process.fit(lesson, np.ones((1, 300), bool))
+    assert [model.expected_error(lesson, k) for k in BOTH] == pytest.approx([0.053, 0.159], rel=0.2)
 
 
 def test_no_fold_takes_all_of_a_rare_output():

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -15,6 +14,8 @@ from uuid import uuid4
 import httpx
 import psutil
 import pytest
+
+from windtwin.common.addresses import free_port
 
 STUDY = """
 name = "beam"
@@ -56,11 +57,6 @@ def eventually(check, seconds=90):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.1)
     return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Site:

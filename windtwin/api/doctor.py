@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from windtwin.common.errors import WindtwinError
+from windtwin.common.workspace import Workspace
 
 if TYPE_CHECKING:
     from windtwin.study import MountStudy
 
-SERVERS = {"Prefect": "PREFECT_API_URL", "MLflow": "MLFLOW_TRACKING_URI"}
 # How far Ansys may be from the built-in solver, in percent: each mesh is allowed its own error.
 AGREEMENT = {"vertical_stiffness": 5, "lateral_stiffness": 5, "rubber_stress": 15}
 
@@ -29,7 +29,12 @@ class Check:
     detail: str
 
 
-def doctor(study: str | Path = "generator-mount", *, backend: str | None = None) -> dict[str, Any]:
+def doctor(
+    study: str | Path = "generator-mount",
+    *,
+    backend: str | None = None,
+    workspace: str | Path | None = None,
+) -> dict[str, Any]:
     """Each check with its status, and whether all is `ok`.
 
     The study gives the Ansys settings and the design on which the two solvers are compared.
@@ -37,6 +42,7 @@ def doctor(study: str | Path = "generator-mount", *, backend: str | None = None)
     """
     from importlib.metadata import version
 
+    from windtwin.common.addresses import MLFLOW_API, PREFECT_API
     from windtwin.study import MountStudy, load_study
 
     plan = load_study(study, {"solver.backend": backend})
@@ -48,7 +54,8 @@ def doctor(study: str | Path = "generator-mount", *, backend: str | None = None)
     builtin: dict[str, float] = {}
     checks = [
         Check("windtwin", "ok", python),
-        *(_check(name, partial(_server, variable)) for name, variable in SERVERS.items()),
+        _check("Prefect", partial(_server, Workspace.at(workspace), PREFECT_API)),
+        _check("MLflow", partial(_server, Workspace.at(workspace), MLFLOW_API)),
         _check("Built-in solver", partial(_solve_builtin, plan, builtin)),
         *_ansys_checks(plan, builtin),
     ]
@@ -70,10 +77,12 @@ def _check(name: str, find: Callable[[], str], otherwise: Status = "failed") -> 
         return Check(name, "failed", f"{error.cause}: {error.detail}")
 
 
-def _server(variable: str) -> str:
+def _server(workspace: Workspace, variable: str) -> str:
     import httpx
 
-    url = os.environ.get(variable, "")
+    from windtwin.common.addresses import server_address
+
+    url = server_address(workspace, variable) or ""
     if not url.startswith("http"):
         return f"embedded, since {variable} names no server"
     try:
@@ -82,7 +91,7 @@ def _server(variable: str) -> str:
         raise WindtwinError(
             f"no healthy answer at {variable} ({type(error).__name__}); start it, or unset that"
         ) from None
-    return f"answers at {variable}"
+    return f"answers at {variable}" if os.environ.get(variable) else "answers, under windtwin serve"
 
 
 def _ansys_checks(plan: MountStudy, builtin: dict[str, float]) -> Iterator[Check]:

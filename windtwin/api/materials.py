@@ -22,9 +22,10 @@ def fit_material(
     from windtwin.common.settings import checked
     from windtwin.fem.fitting.curves import Curves
     from windtwin.fem.fitting.fit import estimate_from_shore, fit_law
+    from windtwin.fem.materials import usual_law_name
 
     measured = checked(Curves, curves).read()
-    if shore_a is not None and (measured or law not in (None, "neo-hooke")):
+    if shore_a is not None and (measured or usual_law_name(law or "neo-hooke") != "neo-hooke"):
         raise WindtwinError("a hardness gives a neo-hooke estimate only; leave out law and curves")
     fit = (
         fit_law(law or "yeoh", measured, stable)

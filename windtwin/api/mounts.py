@@ -63,9 +63,14 @@ def solve(
     """Solve one design, given as changes to the nominal one, or every row of a table.
 
     One design gives its outputs by name, and raises WindtwinError if it has none; its field at the
-    rated load can be written to `vtu` and drawn in `picture`. A table gains
-    the outputs and a `status`; `fixed` sets parameters for all its rows. `also` adds outputs.
+    rated load can be written to `vtu` and drawn in `picture`. A table gains the outputs and a
+    `status`; `fixed` sets parameters for all its rows. `also` adds outputs.
     """
+    from windtwin.fem.workers import warm_up
+
+    if isinstance(designs, Mapping | None) and backend in (None, "builtin"):
+        warm_up()
+
     from windtwin.common.console import progress_bar
     from windtwin.data.designs import design_from_values, designs_from_table
     from windtwin.fem.batch import Batch, tabulate
@@ -76,6 +81,8 @@ def solve(
     plan = plan.with_outputs(also)
     plan.solver.require_backend()
     marks = {"backend": plan.backend} | ({"mock": True} if plan.is_mock else {})
+    if (vtu or picture) and (plan.backend != "builtin" or not isinstance(designs, Mapping | None)):
+        raise WindtwinError("a field is written for one design, and by the built-in solver only")
     if designs is None or isinstance(designs, Mapping):
         design = design_from_values(plan.vocabulary, {**(fixed or {}), **(designs or {})})
         if fault := plan.fault_in(design):
@@ -87,8 +94,6 @@ def solve(
             _export_field(plan, design, result.outputs, vtu, picture)
         return {name: result.outputs[name] for name in plan.reported} | {"status": "ok", **marks}
 
-    if vtu or picture:
-        raise WindtwinError("a field is written for one design, not for a table")
     table = open_table(designs)
     rows, assumed = designs_from_table(plan.vocabulary, table, fixed or {})
     with progress_bar("Solving", len(rows)) as show:
@@ -105,11 +110,9 @@ def _export_field(
     from windtwin.fem.portrait import portray
     from windtwin.study import MountStudy
 
-    portrait = None
-    if isinstance(plan, MountStudy):
-        portrait = run_one(partial(portray, plan.evaluator, curves=False), design, plan.solver)
-    if portrait is None or portrait.shape is None:
-        raise WindtwinError(f"the {plan.backend} back end gives no field to write or draw")
+    assert isinstance(plan, MountStudy)
+    portrait = run_one(partial(portray, plan.evaluator, curves=False), design, plan.solver)
+    assert portrait.shape
     if vtu:
         from windtwin.fem.vtu import write_vtu
 

@@ -1,6 +1,7 @@
 """The command line: arguments in, text out."""
 
 import sys
+from io import TextIOWrapper
 
 from windtwin.cli import (  # noqa: F401  (each adds its commands)
     doctor,
@@ -17,6 +18,8 @@ from windtwin.common.errors import WindtwinError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a Windows pipe's code page lacks most characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="windtwin")
     except (WindtwinError, OSError) as error:

@@ -33,8 +33,21 @@ Waive = Annotated[
 Out = Annotated[Path, typer.Option(help="The table to write: .csv, .xlsx or .parquet.")]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"windtwin {version('windtwin')}")
+        raise typer.Exit
+
+
 @app.callback()
-def options(workspace: WorkspaceOption = None) -> None:
+def options(
+    workspace: WorkspaceOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Simulate rubber-metal mounts and train surrogates. Units: mm, kN, MPa, kg, degrees."""
     if workspace:
         os.environ["WINDTWIN_WORKSPACE"] = str(workspace)

@@ -14,7 +14,7 @@ def doctor(
     workspace: WorkspaceOption = None,
 ) -> None:
     """Say what is installed, reachable and licensed. With Ansys, check its numbers too."""
-    result = windtwin.doctor(study, backend=backend)
+    result = windtwin.doctor(study, backend=backend, workspace=workspace)
     rows = {check["name"]: f"{check['status']:<7}  {check['detail']}" for check in result["checks"]}
     show(result, as_json, aligned(rows))
     raise typer.Exit(0 if result["ok"] else 1)

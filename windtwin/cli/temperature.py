@@ -7,12 +7,11 @@ import typer
 
 from windtwin.api import temperature
 from windtwin.cli.app import Json, Out, WorkspaceOption, aligned, app, assignments, show
-from windtwin.common.errors import WindtwinError
+from windtwin.common.errors import SYNTHETIC_WARNING, WindtwinError
 
 commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(commands, name="temperature", help="Forecast and monitor gearbox temperature.")
 
-SYNTHETIC_NOTE = "SYNTHETIC: the readings or the model come from generated data."
 
 Model = Annotated[str, typer.Argument(metavar="NAME", help="The model.")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="SCADA exports, or folders.")]
@@ -182,7 +181,7 @@ def _show(done: dict[str, Any], as_json: bool, lines: dict[str, str]) -> None:
     read = f"{rows} of {len(done['turbines'])} turbine(s); {masked} values or rows masked"
     summary = {"Readings": read, **lines, "Report": done["report"]}
     notes = [f"Note: {note}" for note in done["notes"]]
-    show(done, as_json, [SYNTHETIC_NOTE] * done["synthetic"] + aligned(summary) + notes)
+    show(done, as_json, [SYNTHETIC_WARNING] * done["synthetic"] + aligned(summary) + notes)
 
 
 def _minute(time: str) -> str:

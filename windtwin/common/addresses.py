@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -48,6 +49,11 @@ def announced(workspace: Workspace, addresses: dict[str, str]) -> Iterator[None]
         with atomic(workspace.prefect / "servers.json") as scratch:
             scratch.write_text(json.dumps(addresses))
         yield
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def is_held(lock: FileLock) -> bool:

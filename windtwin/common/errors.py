@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 MOCK_WARNING = "MOCK: handbook estimates for testing a pipeline. Do not design with them."
+SYNTHETIC_WARNING = "SYNTHETIC: the readings or the model come from generated data."
 
 
 class WindtwinError(Exception):
@@ -12,7 +13,7 @@ class WindtwinError(Exception):
 
 def suggest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Say what the user probably meant by `word`, or list what is on offer."""
-    known = list(known)
-    if close := get_close_matches(word.lower(), known, 1, cutoff):
-        return f"did you mean '{close[0]}'?"
-    return f"choose from {', '.join(known)}"
+    spellings = {name.casefold(): name for name in known}
+    if close := get_close_matches(word.casefold(), spellings, 1, cutoff):
+        return f"did you mean '{spellings[close[0]]}'?"
+    return f"choose from {', '.join(spellings.values())}"

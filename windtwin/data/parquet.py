@@ -31,7 +31,8 @@ def write_by_hash(frame: pd.DataFrame, folder: Path, metadata: dict[str, Any]) -
 
 
 def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-    table = pq.ParquetFile(path, page_checksum_verification=True).read()
+    with Path(path).open("rb") as file:  # Windows cannot rename or delete it while it is open
+        table = pq.ParquetFile(file, page_checksum_verification=True).read()
     metadata = json.loads((table.schema.metadata or {}).get(KEY, "{}"))
     if metadata.get("format_version", 0) > FORMAT_VERSION:
         raise WindtwinError(f"{path} was written by a newer windtwin; upgrade to read it")
@@ -39,9 +40,11 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
 
 
 def read_or_set_aside(path: Path) -> pd.DataFrame | None:
-    """For files that can be made again: a damaged one is renamed, not fatal."""
+    """The rows, with the metadata as their `attrs`. A damaged file is renamed, to be made again."""
     try:
-        return read_parquet(path)[0]
+        frame, metadata = read_parquet(path)
+        frame.attrs.update(metadata)
+        return frame
     except FileNotFoundError:
         return None
     except (pa.ArrowInvalid, OSError) as error:

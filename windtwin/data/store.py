@@ -43,6 +43,9 @@ def sample(space: DesignSpace, sampling: Sampling, folder: Path | None = None) -
     path = folder / "samples" / f"{name}.parquet" if folder else None
     stored = read_or_set_aside(path) if path else None
     points = np.empty((0, len(space.sampled))) if stored is None else stored.to_numpy()
+    counts = [] if stored is None else stored.attrs.get("counts", [])
+    if sampling.count in counts:
+        return points[: sampling.count]
     if len(points) >= sampling.count:
         return points[best_spread(points, sampling.count)]
     allows = space.allows if space.is_constrained else None
@@ -50,7 +53,8 @@ def sample(space: DesignSpace, sampling: Sampling, folder: Path | None = None) -
     added = optimal_latin_hypercube(count, len(space.sampled), sampling.seed, allows, points)
     points = np.vstack([points, added])
     if path:
-        write_parquet(pd.DataFrame(points, columns=space.sampled), path)
+        frame = pd.DataFrame(points, columns=space.sampled)
+        write_parquet(frame, path, {"counts": [*counts, sampling.count]})
     return points
 
 

@@ -2,14 +2,13 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from windtwin.common.errors import WindtwinError
 from windtwin.common.files import atomic
+from windtwin.data.text import decode
 
 MAX_BYTES = 1_000_000
 # Keys that name files, with * for any key or position. Code is named as file.py:name.
@@ -79,8 +78,7 @@ def _seen_from(folder: Path, file: Path) -> str:
 def _text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise WindtwinError(f"{path.name}: is over 1 MB, far more than any settings file")
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
-    return "\n".join(str(text.best()).splitlines()) + "\n"
+    return decode(path.read_bytes())
 
 
 def _named_files(content: Any) -> Iterator[tuple[Any, Any, str, str]]:
@@ -95,14 +93,9 @@ def _named_files(content: Any) -> Iterator[tuple[Any, Any, str, str]]:
 
 
 def _matches(holder: Any, steps: list[str]) -> Iterator[tuple[Any, Any]]:
-    keys = (
-        list(holder)
-        if isinstance(holder, Mapping)
-        else range(len(holder))
-        if isinstance(holder, list)
-        else ()
-    )
-    for key in (key for key in keys if steps[0] in ("*", key)):
+    keys: Iterable[Any] = range(len(holder)) if isinstance(holder, list) else ()
+    keys = holder if isinstance(holder, Mapping) else keys
+    for key in [key for key in keys if steps[0] in ("*", key)]:
         if steps[1:]:
             yield from _matches(holder[key], steps[1:])
         elif isinstance(holder[key], str):

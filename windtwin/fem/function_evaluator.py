@@ -1,6 +1,5 @@
 """The user's own function as an evaluator, so that any part in any solver can be studied."""
 
-import hashlib
 import math
 import sys
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from numbers import Real
 from pathlib import Path
 from typing import ClassVar, Self
 
+from windtwin.common.files import file_hash
 from windtwin.common.settings import fingerprint
 from windtwin.common.user_code import load_user_object, source_hash
 from windtwin.fem.backends import Solver
@@ -52,10 +52,7 @@ class FunctionEvaluator:
 
     @cached_property
     def physics(self) -> str:
-        digests = []
-        for path in self.depends_on:
-            with path.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+        digests = [file_hash(path) for path in self.depends_on]
         return fingerprint(self.backend_version, sorted(self.outputs), digests)
 
     @property

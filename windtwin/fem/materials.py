@@ -1,8 +1,9 @@
 """Rubber laws, compounds and steel. Moduli are in MPa and densities in kg/m³."""
 
-from typing import Literal, NamedTuple, Self
+import re
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from windtwin.common.settings import Settings
 
@@ -12,6 +13,11 @@ LAWS: dict[LawName, tuple[str, ...]] = {
     "mooney-rivlin": ("c10", "c01"),
     "yeoh": ("c10", "c20", "c30"),
 }
+
+
+def usual_law_name(law: Any) -> Any:
+    """'Mooney Rivlin' is 'mooney-rivlin', and 'Neo-Hookean' is 'neo-hooke'."""
+    return re.sub(r"[\s_]+", "-", str(law).lower()).replace("hookean", "hooke")
 
 
 class Polynomial(NamedTuple):
@@ -33,7 +39,7 @@ class Polynomial(NamedTuple):
 class Compound(Settings):
     """A rubber: its law, that law's constants, and its density."""
 
-    law: LawName
+    law: Annotated[LawName, BeforeValidator(usual_law_name)]
     c10: float = Field(gt=0)
     c01: float | None = None
     c20: float | None = None

@@ -1,8 +1,6 @@
 """The two ways to run a task: on the shared workers, or alone in a process on a licence seat."""
 
-import atexit
 import shutil
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -17,17 +15,14 @@ from windtwin.common.console import console
 from windtwin.common.processes import Mark
 from windtwin.fem.backends import Solver
 from windtwin.fem.seats import Seats
-from windtwin.fem.workers import Workers
+from windtwin.fem.workers import Workers, shared_workers, shut_down
 
 LOG_SUFFIXES = (".out", ".err", ".log")
 SECONDS_OF_SILENT_WAITING = 10
 
-_shared: list[Workers] = []
-_lock = threading.RLock()
-
 
 class SharedRunner:
-    """Workers take a second to start, so they are kept for the next task and the next call."""
+    """Tasks queue for the workers that all of a program's calls share."""
 
     def __init__(self, solver: Solver, tasks: int) -> None:
         self.solver, self.allowed = solver, solver.workers or loky.cpu_count()
@@ -39,8 +34,8 @@ class SharedRunner:
         # A short queue keeps workers fed, and leaves little to undo.
         if len(self.marks) >= 2 * self.allowed + 2:
             return None
-        mark = Mark()
-        future = self._workers().start(function, argument, self.solver.deadline, mark)
+        mark, workers = Mark(), shared_workers(self.needed, self.allowed)
+        future = workers.start(function, argument, self.solver.deadline, mark)
         self.marks[future] = mark
         return future
 
@@ -52,20 +47,6 @@ class SharedRunner:
     def close(self) -> None:
         if self.marks:
             shut_down()
-
-    def _workers(self) -> Workers:
-        with _lock:
-            if not any(self.needed <= w.count <= self.allowed and w.active for w in _shared):
-                shut_down()
-                _shared.append(Workers(self.needed))
-            return _shared[0]
-
-
-@atexit.register
-def shut_down() -> None:
-    with _lock:
-        while _shared:
-            _shared.pop().stop()
 
 
 class SeatedRunner:

@@ -1,10 +1,13 @@
 """Worker processes that can be killed with all they started, and that die with the program."""
 
+import atexit
 import os
 import signal
+import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import loky.backend
@@ -38,6 +41,34 @@ class Workers:
         self._mark.kill()
 
 
+_shared: list[Workers] = []
+_lock = threading.RLock()
+
+
+def shared_workers(needed: int, allowed: int) -> Workers:
+    """Workers take a second to start, so they are kept for the next task and the next call."""
+    with _lock:
+        if not any(needed <= w.count <= allowed and w.active for w in _shared):
+            shut_down()
+            _shared.append(Workers(needed))
+        return _shared[0]
+
+
+def warm_up() -> None:
+    """Have a worker load the built-in solver while the caller is busy with its own imports."""
+    with _lock:
+        if not _shared:
+            loader = "windtwin.fem.backends.builtin.simulation:load_kernels"
+            shared_workers(1, 1).start(_call, loader, 300, Mark())
+
+
+@atexit.register
+def shut_down() -> None:
+    with _lock:
+        while _shared:
+            _shared.pop().stop()
+
+
 class _Context(loky.backend.context.LokyContext):
     """Unlike multiprocessing's, loky's workers do not run the user's script again."""
 
@@ -59,6 +90,10 @@ def _settle_in(parent: int, mark: Mark, scratch: Path | None) -> None:
 def _leave(*_: Any) -> None:
     kill_descendants()
     os._exit(1)
+
+
+def _call(function: str) -> None:
+    resolve_name(function)()
 
 
 def _marked(mark: Mark, function: Callable, argument: Any) -> Any:

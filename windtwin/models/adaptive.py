@@ -5,8 +5,8 @@ import pandas as pd
 
 from windtwin.common.arrays import Floats
 from windtwin.models.inputs import encode, positions
-from windtwin.models.intervals import NOISE
 from windtwin.models.learners.kernel import Distances
+from windtwin.models.novelty import NOISE
 from windtwin.models.scores import yardstick
 from windtwin.models.surrogate import Surrogate
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
-from pydantic import ValidationError
 
 from windtwin.common.errors import WindtwinError
-from windtwin.common.settings import explain
+from windtwin.common.settings import checked
 from windtwin.data.results import read_results
 from windtwin.data.tables import Table
 from windtwin.models.card import Card
@@ -51,7 +50,7 @@ def assign(
         pd.concat(tables),
         results.inputs,
         results.outputs,
-        settings=model_settings(**settings),
+        settings=checked(ModelSettings, {k: v for k, v in settings.items() if v is not None}),
         units=results.units,
         aliases=results.ids,
         mock=results.mock,
@@ -62,10 +61,3 @@ def assign(
         notes.append(f"Averaged {repeats} rows with others that have the same inputs")
     label = f"{name.removesuffix('-mock')}-mock" if results.mock else name
     return Assignment(label, card, results.rows, tables[1] if cheap else None, notes)
-
-
-def model_settings(**given: Any) -> ModelSettings:
-    try:
-        return ModelSettings(**{key: value for key, value in given.items() if value is not None})
-    except ValidationError as error:
-        raise WindtwinError("\n".join(explain(error))) from None

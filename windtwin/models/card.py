@@ -1,12 +1,16 @@
 """What a stored surrogate says about itself."""
 
+from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from windtwin.common.errors import WindtwinError
+from windtwin.data.space import DesignSpace, Parameter
 from windtwin.models.settings import ModelSettings
 
 FORMAT_VERSION = 1
@@ -39,6 +43,8 @@ class Card(BaseModel):
     units: dict[str, str] = {}
     aliases: dict[str, str] = {}  # other names that an input's column may have
     fixed: dict[str, float | str] = {}  # held at one value by the study
+    derived: dict[str, Parameter] = {}  # by the study's formulas, whose limits constrain it
+    constraints: tuple[str, ...] = ()
     mock: bool = False
     provenance: dict[str, Any] = {}
 
@@ -69,6 +75,12 @@ class Card(BaseModel):
                 f"use another name, or delete {folder.parent} and train again"
             )
         return card
+
+    def allows(self, designs: Mapping[str, Any]) -> np.ndarray:
+        """Which designs meet the study's constraints. No other was sampled."""
+        space = DesignSpace(self.derived, self.constraints)
+        rules = space.rules(space.complete({**self.fixed, **designs}))
+        return reduce(np.logical_and, rules.values(), np.array(True))
 
     def with_settings(self, **changes: Any) -> Self:
         return self.model_copy(update={"settings": self.settings.model_copy(update=changes)})

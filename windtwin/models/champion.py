@@ -45,11 +45,11 @@ def challenge(new: Fit, old: Fit) -> Verdict:
 
 
 def _question(card: Card) -> tuple[Any, ...]:
-    """A study's ranges are part of what it asks. A table's are only how far its rows reach."""
+    """A study's limits are part of what it asks. A table's are only how far its rows reach."""
     physics = card.provenance.get("physics")
     inputs = card.inputs if physics else {n: bool(s.categories) for n, s in card.inputs.items()}
     units = {name: card.units.get(name, "") for name in (*card.inputs, *card.outputs)}
-    return inputs, set(card.outputs), units, card.mock, physics
+    return inputs, set(card.outputs), units, card.derived, card.constraints, card.mock, physics
 
 
 def _unseen_answers(fit: Fit, rows: pd.DataFrame, outputs: list[str]) -> Floats:

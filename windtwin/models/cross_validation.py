@@ -11,9 +11,10 @@ from windtwin.models.blend import choose_shares
 from windtwin.models.card import Card, Scores
 from windtwin.models.fit import Fit
 from windtwin.models.inputs import Region, encode
-from windtwin.models.intervals import Margins, Novelty
+from windtwin.models.intervals import Margins, Misses, margins_for
 from windtwin.models.learners import LEARNERS
 from windtwin.models.learners.base import Learner
+from windtwin.models.novelty import Novelty
 from windtwin.models.scaling import choose_scales
 from windtwin.models.scores import measures, reaches_zero, score
 from windtwin.models.surrogate import Record, Surrogate
@@ -38,24 +39,29 @@ def cross_fit(
     is_signed = reaches_zero(pd.concat([designs, to_come])[card.outputs].to_numpy(float))
     folds = deal_folds(y, card.settings.folds)
     subsets = np.array([folds != fold for fold in range(folds.max() + 2)])  # the last has all
-    candidates, answers, novelty = {}, {}, np.empty(len(y))
     with one_thread():
-        model = _blank(card, raw, y, is_signed, base)
+        model, learners, answers = _blank(card, raw, y, is_signed, base), {}, {}
         for done, name in enumerate(_suitable(card, *raw.shape), 1):
-            candidates[name], answers[name] = _try(model, LEARNERS[name], raw, y, subsets)
+            learners[name], answers[name] = _try(model, LEARNERS[name], raw, y, subsets)
             progress(done)
-        x = model.input_scale(raw)
-        for rows in subsets[:-1]:
-            novelty[~rows] = Novelty.fit(x[rows], model.novelty.rates)(x[~rows])
+        candidates = {name: by_subset[-1] for name, by_subset in learners.items()}
+        z, tolls = model.output_scale(y), [learner.toll for learner in candidates.values()]
+        chosen = choose_shares(np.array([*answers.values()]) - z, tolls)
+        shares = dict(zip(candidates, chosen, strict=True))
+        model.shares = {name: share for name, share in shares.items() if share.any()}
+        blended = np.sum([np.where(s, s * answers[n], 0) for n, s in shares.items()], axis=0)
+        model.record, evidence, x = Record(raw, blended - z), [], model.input_scale(raw)
+        for at, rows in enumerate(subsets):
+            model.learners = {name: learners[name][at] for name in model.shares}
+            novelty = Novelty.fit(x[rows], model.novelty.rates)(x[~rows])
+            gauge = model.gauge(raw[rows], y[rows])
+            evidence.append(Misses(model.record.errors[~rows], novelty, gauge))
 
-    z, tolls = model.output_scale(y), [learner.toll for learner in candidates.values()]
-    chosen = choose_shares(np.array([*answers.values()]) - z, tolls)
-    shares = dict(zip(candidates, chosen, strict=True))
-    model.shares = {name: share for name, share in shares.items() if share.any()}
-    model.learners = {name: candidates[name] for name in model.shares}
-    blended = np.sum([np.where(s, s * answers[name], 0) for name, s in shares.items()], axis=0)
-    model.margins, model.record = Margins.fit(blended - z, novelty), Record(raw, blended - z)
-    predicted = pd.DataFrame(model.tabulate(blended, novelty))
+    *by_fold, own = [margins_for(misses.gauge, evidence) for misses in evidence]
+    model.margins, margin = own, np.empty_like(z)
+    for margins, misses, rows in zip(by_fold, evidence, subsets, strict=False):
+        margin[~rows] = margins(misses.novelty)
+    predicted = pd.DataFrame(model.tabulate(blended, margin))
     results = {
         "designs": len(y),
         "held_out": 0,
@@ -64,7 +70,7 @@ def cross_fit(
         "candidates": {n: _standing(model, y, answers[n], shares[n]) for n in candidates},
     }
     model.card = card.model_copy(update=results)
-    return Fit(model, model, designs, predicted, candidates)
+    return Fit(model, model, designs, predicted, candidates, evidence)
 
 
 def one_thread() -> threadpool_limits:
@@ -101,15 +107,15 @@ def _suitable(card: Card, rows: int, features: int) -> list[str]:
 
 def _try(
     model: Surrogate, kind: type[Learner], raw: Floats, y: Floats, subsets: np.ndarray
-) -> tuple[Learner, Floats]:
-    """The learner on all rows, and its scaled answer for each row from the other folds."""
-    *by_fold, whole = kind.fit(model.lesson(kind, raw, y), subsets)
+) -> tuple[list[Learner], Floats]:
+    """The learner on each subset, and its scaled answer for each row from the other folds."""
+    learners = kind.fit(model.lesson(kind, raw, y), subsets)
     answers = model.offset(raw)
     if model.base:  # it is too good at the designs that it has seen
         answers += model.base.record.errors_at(raw)
-    for learner, rows in zip(by_fold, subsets, strict=False):
+    for learner, rows in zip(learners, subsets[:-1], strict=False):
         answers[~rows] += model.ask(learner, raw[~rows], np.arange(y.shape[1]))
-    return whole, answers
+    return learners, answers
 
 
 def _standing(model: Surrogate, y: Floats, answers: Floats, shares: Floats) -> Scores:

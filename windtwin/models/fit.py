@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from windtwin.models.intervals import Misses
 from windtwin.models.learners.base import Learner
 from windtwin.models.surrogate import Surrogate
 
@@ -15,7 +16,9 @@ class Fit:
     trial: Surrogate  # as it was before it learnt from the held-out rows
     scored: pd.DataFrame  # the held-out rows, or all rows if cross-validation gave the scores
     predicted: pd.DataFrame  # of those rows, by models that had not seen them
-    candidates: dict[str, Learner] = field(default_factory=dict)  # not stored
+    # These are not stored.
+    candidates: dict[str, Learner] = field(default_factory=dict)
+    evidence: list[Misses] = field(default_factory=list)  # of each fold, then of the trial
 
     def save(self, folder: Path) -> None:
         self.surrogate.save(folder)

@@ -13,7 +13,8 @@ from windtwin.models.card import Card
 from windtwin.models.cross_validation import Progress, cross_fit, one_thread
 from windtwin.models.fit import Fit
 from windtwin.models.inputs import Region, encode
-from windtwin.models.intervals import Novelty
+from windtwin.models.intervals import Misses, margins_for
+from windtwin.models.novelty import Novelty
 from windtwin.models.scores import measures, score
 from windtwin.models.surrogate import Record, Surrogate
 
@@ -67,7 +68,8 @@ def recipe(card: Card, *tables: pd.DataFrame) -> str:
     """A hash that two trainings share only if they would give the same model."""
     designs = [distinct_designs(card, rows) for rows in tables]
     hashes = [pd.util.hash_pandas_object(rows).to_numpy().tobytes().hex() for rows in designs]
-    asked = card.model_dump(include={"inputs", "outputs", "settings", "units", "fixed", "mock"})
+    question = {"inputs", "outputs", "units", "fixed", "derived", "constraints"}
+    asked = card.model_dump(include={*question, "settings", "mock"})
     standing = [card.provenance.get(key) for key in ("physics", "gates", "waivers")]
     return fingerprint(asked, standing, hashes, version("windtwin"))
 
@@ -112,7 +114,7 @@ def _score_held_out(fit: Fit, held_out: pd.DataFrame) -> Fit:
 
 
 def _refit(fit: Fit, designs: pd.DataFrame) -> Surrogate:
-    """The same scales, shares and margins, with the chosen learners taught every row."""
+    """The same scales and shares, with the chosen learners taught every row."""
     trial, card = fit.trial, fit.trial.card
     raw, y = encode(card, designs), designs[card.outputs].to_numpy(float)
     learners = {
@@ -120,15 +122,20 @@ def _refit(fit: Fit, designs: pd.DataFrame) -> Surrogate:
         for name, learner in trial.learners.items()
     }
     guessed, true = (rows[card.outputs].to_numpy(float) for rows in (fit.predicted, fit.scored))
-    record = Record(
-        np.vstack([trial.record.raw, encode(card, fit.scored)]),
-        np.vstack([trial.record.errors, trial.output_scale(guessed) - trial.output_scale(true)]),
+    unseen, errors = (
+        encode(card, fit.scored),
+        trial.output_scale(guessed) - trial.output_scale(true),
     )
-    return replace(
+    served = replace(
         trial,
         card=card.model_copy(update={"designs": len(designs)}),
         region=Region.fit(card, raw),
         novelty=Novelty.fit(trial.input_scale(raw), trial.novelty.rates),
-        record=record,
+        record=Record(
+            np.vstack([trial.record.raw, unseen]), np.vstack([trial.record.errors, errors])
+        ),
         learners=learners,
     )
+    held_out = Misses(errors, trial.novelty(trial.input_scale(unseen)), fit.evidence[-1].gauge)
+    served.margins = margins_for(served.gauge(raw, y), [*fit.evidence, held_out])
+    return served

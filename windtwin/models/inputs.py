@@ -33,9 +33,11 @@ def read_inputs(card: Card, table: Table) -> dict[str, Any]:
     return columns
 
 
-def encode(
-    card: Card, columns: Columns, place: Callable[[int], str] = lambda row: f"design {row + 1}"
-) -> Floats:
+def numbered(row: int) -> str:
+    return f"design {row + 1}"
+
+
+def encode(card: Card, columns: Columns, place: Callable[[int], str] = numbered) -> Floats:
     """(rows, features): numbers as they are, and a column of 0 and 1 for each category."""
     features: list[Any] = []
     for name, spec in card.inputs.items():

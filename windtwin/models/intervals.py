@@ -1,55 +1,28 @@
-"""90% intervals: sized by cross-validation errors, and wider where the data is thin."""
+"""90% intervals: sized by errors on unseen rows, and wider where the data is thin.
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+Those errors come from models that had fewer rows than the one that is served. More rows help a
+smooth output greatly and a noisy one hardly at all, so each error is first divided by what its own
+model expected.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from windtwin.common.arrays import Floats
-from windtwin.models.learners.kernel import Distances, matern
 
 COVERAGE = 0.9
-MOST_CENTRES = 256
-NOISE = 1e-4
+# From none to fully. On fewer rows a Gaussian process can be very sure of itself, and wrong.
+TRUSTED_ROWS = 50, 100
 
 
-@dataclass
-class Novelty:
-    """How little the training rows say about a point, whatever their outputs.
+class Gauge(NamedTuple):
+    """What is usual for one model, judging by its own rows."""
 
-    It is the posterior deviation of a unit Matern process, sqrt(1 + noise - k' P k), where k
-    holds the covariances with up to 256 centres through which all rows act.
-    """
-
-    centres: Floats
-    rates: Floats  # inverse lengths
-    precision: Floats  # P
-
-    @classmethod
-    def fit(cls, x: Floats, rates: Floats) -> Self:
-        centres = x[:MOST_CENTRES]
-        covariance, identity = cls(centres, rates, np.empty(0)).covariance, np.eye(len(centres))
-        whiten = np.linalg.inv(np.linalg.cholesky(covariance(centres) + 1e-8 * identity))
-        rows = whiten @ covariance(x).T
-        unknown = np.linalg.inv(identity + rows @ rows.T / NOISE)
-        return cls(centres, rates, whiten.T @ (identity - unknown) @ whiten)
-
-    def __call__(self, x: Floats) -> Floats:
-        k = self.covariance(x)
-        return np.sqrt(NOISE + np.maximum(1 - np.einsum("ij,ij->i", k @ self.precision, k), 0))
-
-    def posterior(self, x: Floats) -> Floats:
-        """The covariance between points that the training rows leave, with the noise."""
-        k, prior = self.covariance(x), replace(self, centres=x).covariance(x)
-        return prior - k @ self.precision @ k.T + NOISE * np.eye(len(x))
-
-    def covariance(self, x: Floats) -> Floats:
-        return matern(self._distances(x))
-
-    @cached_property
-    def _distances(self) -> Distances:
-        return Distances(self.centres, 5**0.5 * np.diag(self.rates))
+    errors: Floats  # (outputs,) scaled
+    novelty: float
+    rows: int  # that have a value, of the output with fewest
 
 
 @dataclass(frozen=True)
@@ -65,7 +38,7 @@ class Margins:
 
     @classmethod
     def fit(cls, errors: Floats, novelty: Floats) -> Self:
-        """From out-of-fold errors (rows, outputs) and each row's novelty to the other folds.
+        """From errors (rows, outputs) on unseen rows, and each row's novelty to its model.
 
         The power is the likeliest for Laplace errors: near 0 for noise, and near 1 where more
         rows would help. The factor is the conformal quantile, and NaN with under nine rows.
@@ -85,3 +58,22 @@ class Margins:
     def __call__(self, novelty: Floats) -> Floats:
         beyond = np.maximum(novelty[:, None] / self.tested, 1) ** np.maximum(1 - self.power, 0)
         return self.factor * novelty[:, None] ** self.power * beyond
+
+
+class Misses(NamedTuple):
+    """One model's scaled errors on rows that it had not seen, and those rows' novelty to it."""
+
+    errors: Floats
+    novelty: Floats
+    gauge: Gauge
+
+
+def margins_for(gauge: Gauge, evidence: list[Misses]) -> Margins:
+    """The margins of the model with this gauge, from the misses of others like it."""
+    trust = float(np.interp(gauge.rows, TRUSTED_ROWS, [0, 1]))
+    relative = Margins.fit(
+        np.concatenate([own.errors / own.gauge.errors**trust for own in evidence]),
+        np.concatenate([own.novelty / own.gauge.novelty**trust for own in evidence]),
+    )
+    factor = relative.factor * (gauge.errors / gauge.novelty**relative.power) ** trust
+    return Margins(factor, relative.power, relative.tested * gauge.novelty**trust)

@@ -13,10 +13,11 @@ from windtwin.common.arrays import Floats, Ints
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
 from windtwin.models.card import Card
-from windtwin.models.inputs import Columns, Region, encode, positions, read_inputs
-from windtwin.models.intervals import Margins, Novelty
+from windtwin.models.inputs import Columns, Region, encode, numbered, positions, read_inputs
+from windtwin.models.intervals import Gauge, Margins
 from windtwin.models.learners import LEARNERS
 from windtwin.models.learners.base import Learner, Lesson
+from windtwin.models.novelty import Novelty, usual_novelty
 from windtwin.models.scaling import InputScale, OutputScale
 
 BLOCK = 128
@@ -52,11 +53,16 @@ class Surrogate:
 
     def predict(self, table: Table) -> pd.DataFrame:
         """For a user's table: each output with its `_low` and `_high`, and `in_range`."""
-        return self._frame(encode(self.card, read_inputs(self.card, table), table.place))
+        return self.intervals(read_inputs(self.card, table), table.place)
 
-    def intervals(self, designs: Columns) -> pd.DataFrame:
+    def intervals(self, designs: Columns, place: Callable[[int], str] = numbered) -> pd.DataFrame:
         """As `predict`, for columns that bear the inputs' exact names and need no checks."""
-        return self._frame(encode(self.card, designs))
+        raw = encode(self.card, designs, place)
+        novelty = _in_blocks(lambda rows: self.novelty(self.input_scale(rows)), raw)
+        columns = self.tabulate(_in_blocks(self.scaled, raw), self.margins(novelty))
+        allowed = self.card.allows({name: np.asarray(designs[name]) for name in self.card.inputs})
+        frame = pd.DataFrame(columns | {"in_range": _in_blocks(self.region.holds, raw) & allowed})
+        return frame.assign(mock=True) if self.card.mock else frame
 
     def values(self, designs: Columns) -> dict[str, Floats]:
         """The outputs alone, which is the quickest way. A column may be a single value."""
@@ -93,9 +99,19 @@ class Surrogate:
         rest = self.output_scale(y) - self.offset(raw)
         return Lesson(self.input_scale(raw), rest, self.card.settings)
 
-    def tabulate(self, scaled: Floats, novelty: Floats) -> dict[str, Floats]:
+    def gauge(self, raw: Floats, y: Floats) -> Gauge:
+        """From the rows that it learnt. An output's largest learner that can tell speaks for it."""
+        errors, speaker = np.ones(y.shape[1]), np.zeros(y.shape[1])
+        for name, learner in self.learners.items():
+            lesson, shares = self.lesson(learner, raw, y), self.shares[name]
+            for k in np.flatnonzero(shares > speaker).tolist():
+                if expected := learner.expected_error(lesson, k):
+                    errors[k], speaker[k] = expected, shares[k]
+        novelty = usual_novelty(self.input_scale(raw), self.novelty.rates)
+        return Gauge(errors, novelty, np.isfinite(y).sum(axis=0).min())
+
+    def tabulate(self, scaled: Floats, margin: Floats) -> dict[str, Floats]:
         """Scaled predictions as physical columns, with their intervals."""
-        margin = self.margins(novelty)
         ends = {"": scaled, "_low": scaled - margin, "_high": scaled + margin}
         physical = {suffix: self.output_scale.undo(z) for suffix, z in ends.items()}
         return {
@@ -132,12 +148,6 @@ class Surrogate:
             shares=stored["shares"],
             base=cls.load(folder / "base") if (folder / "base").exists() else None,
         )
-
-    def _frame(self, raw: Floats) -> pd.DataFrame:
-        novelty = _in_blocks(lambda rows: self.novelty(self.input_scale(rows)), raw)
-        columns = self.tabulate(_in_blocks(self.scaled, raw), novelty)
-        frame = pd.DataFrame(columns | {"in_range": _in_blocks(self.region.holds, raw)})
-        return frame.assign(mock=True) if self.card.mock else frame
 
 
 _PARTS: dict[str, Any] = {

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from windtwin.common.errors import SYNTHETIC_WARNING
 from windtwin.data.scada.cleaning import spoken
 from windtwin.data.scada.fleet import Fleet
 from windtwin.models.temperature.card import TemperatureCard
@@ -14,7 +15,6 @@ from windtwin.models.temperature.scoring import KNOWN_LOAD, score
 from windtwin.reports import temperature_figures as figures
 from windtwin.reports.page import Chapter, Picture, Report
 
-SYNTHETIC_WARNING = "SYNTHETIC: the readings or the model come from generated data."
 UNTESTED = (
     "The alarm has been tested on injected drifts only, never on a real failure. An alarm is a "
     "reason to inspect the gearbox, its cooler and its sensor."

@@ -10,21 +10,9 @@ from pydantic import Field, FilePath, field_validator
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.common.user_code import load_user_object
 from windtwin.data.designs import Vocabulary
+from windtwin.data.results import BOOKKEEPING
 from windtwin.fem.function_evaluator import FunctionEvaluator
 from windtwin.study.base import Study
-
-# Columns that a dataset has beside its parameters and outputs.
-RESERVED = (
-    "status",
-    "detail",
-    "last_load",
-    "key",
-    "fresh",
-    "held_out",
-    "backend",
-    "mock",
-    "in_range",
-)
 
 
 class FunctionStudy(Study):
@@ -73,7 +61,7 @@ class FunctionStudy(Study):
     def _check_names(self) -> None:
         if "backend" in self.solver.model_fields_set or self.correction:
             raise ValueError("a study with its own evaluator takes no solver.backend or correction")
-        names = [*self.parameters, *self.outputs, *RESERVED]
+        names = [*self.parameters, *self.outputs, *BOOKKEEPING, "key", "fresh"]
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f"'{name}' is taken; give each parameter and output its own name")

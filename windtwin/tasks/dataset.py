@@ -1,15 +1,12 @@
 """From a study to its Parquet dataset."""
 
-import hashlib
-import tempfile
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from windtwin.data.parquet import write_by_hash
+from windtwin.common.files import file_hash
 from windtwin.data.store import is_held_out, sample
 from windtwin.fem.batch import Batch, tabulate
 from windtwin.fem.gates import Evidence
@@ -41,21 +38,9 @@ def solve_designs(job: Job, study: Study, designs: pd.DataFrame, batch: Batch) -
     records = [study.space.design(row) for row in designs.to_dict("records")]  # type: ignore[arg-type]
     with job.progress("Solving", len(records)) as show:
         results = batch(study.evaluator, records, show)
-    _file_logs(job, batch)
     fresh = [study.evaluator.key(record) in batch.fresh for record in records]
     frame = designs.reset_index(drop=True).join(tabulate(results, study.reported))
     return frame.assign(backend=study.backend, fresh=fresh)
-
-
-def _file_logs(job: Job, batch: Batch) -> None:
-    """What an outside solver wrote in this run goes with the MLflow run, as one archive."""
-    if files := [file for key in batch.fresh for file in (batch.logs / key).glob("*/*")]:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, "solver-logs.zip")
-            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-                for file in files:
-                    archive.write(file, file.relative_to(batch.logs))
-            job.run.file(path)
 
 
 @step("Store the dataset")
@@ -76,7 +61,5 @@ def store_dataset(job: Job, study: Study, solved: pd.DataFrame, evidence: Eviden
     }
     units = {name: study.units[name] for name in frame.columns if study.units.get(name)}
     metadata = {"units": units, **provenance, "settings": study.specification}
-    path = write_by_hash(frame, job.folder / "datasets", metadata)
-    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
-    job.run.dataset(path, study.label, sha256)
-    return Dataset(frame, path, provenance | {"dataset_sha256": sha256}, counts)
+    path = job.store(frame, metadata)
+    return Dataset(frame, path, provenance | {"dataset_sha256": file_hash(path)}, counts)

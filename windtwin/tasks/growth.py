@@ -28,7 +28,9 @@ def choose_more(job: Job, study: Study, solved: pd.DataFrame) -> tuple[pd.DataFr
     if usable[study.targets].count().min() < 2 * FEWEST_ROWS:
         return candidates[: max(room, 0)], np.inf
     surrogate = fit_quickly(card_for(study), usable)
-    error = max(scores["mape"] or 0 for scores in surrogate.card.metrics.values())
+    error = max(
+        np.inf if s["error"] is None else s["error"] for s in surrogate.card.metrics.values()
+    )
     console.print(f"With {len(usable)} designs the worst output's error is {error:.2f}%")
     job.run.curves({"growth.error": [error]}, first_step=len(usable))
     if room <= 0 or error <= (sampling.target_error or 0):

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import UUID
 
+import pandas as pd
 from filelock import FileLock
 from prefect import task
 from prefect.artifacts import (
@@ -29,6 +30,7 @@ from windtwin.common.addresses import SERVICE_PID, is_held, mlflow_page, prefect
 from windtwin.common.console import console, progress_bar
 from windtwin.common.processes import exit_with
 from windtwin.common.workspace import Workspace
+from windtwin.data.parquet import write_by_hash
 from windtwin.reports.markdown import as_markdown, escaped
 from windtwin.reports.page import Report
 from windtwin.tasks.leftovers import end_leftovers, watched
@@ -51,6 +53,10 @@ class Job:
     folder: Path
     run: Run
 
+    @property
+    def datasets(self) -> Path:
+        return self.folder / "datasets"
+
     @contextmanager
     def progress(self, label: str, total: int) -> Iterator[Callable[[int], None]]:
         """A bar in the terminal and in Prefect's UI. The function takes the number done."""
@@ -66,6 +72,12 @@ class Job:
                     shown_at = time.monotonic()
 
             yield update
+
+    def store(self, frame: pd.DataFrame, metadata: dict[str, Any], name: str | None = None) -> Path:
+        """Keep a dataset in the workspace, and record it as an input of the MLflow run."""
+        path = write_by_hash(frame, self.datasets, metadata)
+        self.run.dataset(path, name or self.name)
+        return path
 
     def publish(self, report: Report, key: str | None = None) -> Path:
         """Write the report, file it with the MLflow run, and sum it up in Prefect's UI."""

@@ -48,7 +48,7 @@ def train_forecasters(job: Job, fleet: Fleet, training: Training) -> Trained:
     if _deserves_crown(model.card, store, fleet):
         store.crown(version)
     tags = {"target": fleet.columns.target, "synthetic": fleet.is_synthetic}
-    register(job.run, store, version, "temperature_code.py", tags)
+    register(job.run, store, version, tags)
     return Trained(model, version, store.champion == version, forecasts)
 
 

@@ -1,6 +1,5 @@
 """SCADA exports into a job, and its table of results out."""
 
-import hashlib
 from pathlib import Path
 
 import pandas as pd
@@ -36,16 +35,13 @@ def import_readings(
 @step("Store the readings")
 def store_readings(job: Job, fleet: Fleet) -> Path:
     """One Parquet file for each turbine. The path returned is that of their index."""
-    folder = job.folder / "datasets"
     about = {"columns": fleet.columns.model_dump(), "synthetic": fleet.is_synthetic}
     files = [
-        write_by_hash(rows.reset_index().assign(turbine=name), folder, about).name
+        write_by_hash(rows.reset_index().assign(turbine=name), job.datasets, about).name
         for name, rows in fleet.turbines.items()
     ]
     listed = pd.DataFrame(fleet.overview).assign(file=files)
-    index = write_by_hash(listed, folder, about | {"masked": fleet.masked})
-    job.run.dataset(index, job.name, hashlib.sha256(index.read_bytes()).hexdigest())
-    return index
+    return job.store(listed, about | {"masked": fleet.masked})
 
 
 @step("Write the table")

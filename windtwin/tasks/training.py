@@ -1,6 +1,5 @@
 """From rows of results to a registered surrogate."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from windtwin.data.parquet import write_by_hash
+from windtwin.common.errors import MOCK_WARNING
 from windtwin.models.assignment import Assignment
 from windtwin.models.card import Card, Input
 from windtwin.models.champion import Verdict, challenge
@@ -21,8 +20,6 @@ from windtwin.study import Study
 from windtwin.tasks.job import Job, step
 from windtwin.tracking.registry import register
 from windtwin.tracking.run import Run
-
-MOCK_WARNING = "MOCK: this model learnt handbook estimates. Do not design with it."
 
 
 @dataclass(frozen=True)
@@ -50,6 +47,8 @@ def card_for(study: Study, provenance: dict[str, Any] | None = None) -> Card:
         settings=study.model,
         units=study.units,
         fixed=study.space.fixed,
+        derived={name: study.space.parameters[name] for name in study.space.derived},
+        constraints=study.constraints,
         mock=study.is_mock,
         provenance=provenance or {},
     )
@@ -87,7 +86,7 @@ def train_surrogate(
     job.run.metrics(pd.DataFrame(card.metrics, dtype=float).T.to_dict())  # type: ignore[arg-type]
     job.run.metrics({"selection": card.candidates})
     job.run.tags({"model.version": version, "model.verdict": verdict.reason})
-    register(job.run, store, version, "surrogate_code.py", card.provenance)
+    register(job.run, store, version, card.provenance)
     return Trained(card, version, verdict.wins, verdict.reason, fit.scored, fit.predicted)
 
 
@@ -95,11 +94,7 @@ def train_surrogate(
 def store_table(job: Job, card: Card, rows: pd.DataFrame, name: str) -> Path:
     """The rows as they were understood, since the user's file may change or go."""
     metadata = {"units": card.units, "mock": card.mock, **card.provenance}
-    path = write_by_hash(
-        rows.assign(mock=True) if card.mock else rows, job.folder / "tables", metadata
-    )
-    job.run.dataset(path, name, hashlib.sha256(path.read_bytes()).hexdigest())
-    return path
+    return job.store(rows.assign(mock=True) if card.mock else rows, metadata, name)
 
 
 @step("Write the report")

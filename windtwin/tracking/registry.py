@@ -1,30 +1,25 @@
 """Mirrors the workspace's model store in MLflow's registry."""
 
 import tempfile
-import warnings
 from collections.abc import Mapping
-from importlib.metadata import version as installed_version
 from pathlib import Path
 from typing import Any
 
 from mlflow.exceptions import MlflowException
-from mlflow.pyfunc import save_model
 
 from windtwin.models.store import ModelStore
+from windtwin.tracking.packaging import package
 from windtwin.tracking.run import Run, flatten
 
 
-def register(run: Run, store: ModelStore, version: int, code: str, tags: Mapping[str, Any]) -> None:
-    """Log a stored version, unless it is there already, and move the alias with the champion.
-
-    `code` names the file in this package that loads the model.
-    """
+def register(run: Run, store: ModelStore, version: int, tags: Mapping[str, Any]) -> None:
+    """Log a stored version, unless it is there already, and move the alias with the champion."""
     if not run.lost:
         with run.surviving_outage():
-            _mirror(run, store, version, code, tags)
+            _mirror(run, store, version, tags)
 
 
-def _mirror(run: Run, store: ModelStore, version: int, code: str, tags: Mapping[str, Any]) -> None:
+def _mirror(run: Run, store: ModelStore, version: int, tags: Mapping[str, Any]) -> None:
     client = run.client
     try:
         client.create_registered_model(store.name)
@@ -37,14 +32,8 @@ def _mirror(run: Run, store: ModelStore, version: int, code: str, tags: Mapping[
     if found:
         mirrored = found[0]
     else:
-        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
-            save_model(
-                f"{scratch}/model",
-                python_model=str(Path(__file__).with_name(code)),
-                artifacts={"model": str(folder)},
-                pip_requirements=[f"windtwin=={installed_version('windtwin')}"],
-            )
-            client.log_artifacts(run.id, f"{scratch}/model", "model")
+        with tempfile.TemporaryDirectory() as scratch:
+            client.log_artifacts(run.id, package(folder, Path(scratch)), "model")
         labels = {key: str(value)[:5000] for key, value in flatten(tags)}
         labels |= {"store_id": identity, "store_version": str(version)}
         source = f"{client.get_run(run.id).info.artifact_uri}/model"

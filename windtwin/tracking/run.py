@@ -16,6 +16,7 @@ from mlflow.exceptions import MlflowException
 from requests import RequestException
 
 from windtwin.common.console import console
+from windtwin.common.files import file_hash
 from windtwin.common.workspace import Workspace
 from windtwin.tracking.store import artifact_root, connect, local_client
 
@@ -69,9 +70,10 @@ class Run:
     def file(self, path: Path, folder: str | None = None) -> None:
         self._send("log_artifact", str(path), folder)
 
-    def dataset(self, path: Path, name: str, sha256: str) -> None:
+    def dataset(self, path: Path, name: str) -> None:
         """MLflow's own digest skips rows, so the file's hash is given instead."""
         self.file(path, "dataset")
+        sha256 = file_hash(path)
         source = f'{{"uri": "runs:/{self.id}/dataset"}}'
         self._send("log_inputs", [DatasetInput(Dataset(name, sha256[:32], "local", source))])
         self.tags({"dataset.sha256": sha256})

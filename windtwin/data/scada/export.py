@@ -1,6 +1,5 @@
 """One export as UTC times, turbine names and numbers, kept as Parquet so that it is parsed once."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
+from windtwin.common.files import file_hash
 from windtwin.common.settings import fingerprint
 from windtwin.data.parquet import read_parquet, write_parquet
 from windtwin.data.scada.columns import Columns, named_like, turbine_names
 from windtwin.data.scada.times import read_times
-from windtwin.data.tables import Table, read_table
+from windtwin.data.tables import Table, check_readable, read_table
 from windtwin.data.tables.notation import MISSING, parse
 
 READER_VERSION = 1  # raise it when a file would be read differently
@@ -48,6 +48,8 @@ def list_files(given: Sequence[str | Path], out: str | Path | None = None) -> li
         files += inside or [path]
     if not files:
         raise WindtwinError("name at least one SCADA export, or a folder of them")
+    for file in files:
+        check_readable(file)
     return list(dict.fromkeys(files))
 
 
@@ -55,8 +57,7 @@ def open_export(path: Path, columns: Columns, cache: Path | None = None) -> Expo
     """Read a file, or what the `cache` folder holds for the same bytes and settings."""
     if cache is None:
         return parse_export(read_table(path), columns, path)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = file_hash(path)
     # Named after the file, not its bytes, so that one that grows leaves no old copies behind.
     kept = cache / f"{fingerprint(READER_VERSION, path.parts[-3:], columns)}.parquet"
     with suppress(OSError, ValueError):  # missing or damaged, and made again below
@@ -105,7 +106,7 @@ def _required(table: Table, role: str, name: str) -> str:
     if name in table.frame:  # it outranks names that differ only in case or unit
         header = Table(header.frame[[name]], table.source, table.units)
     header.numbers(name, "°C" if role in ("target", "ambient") else "")
-    return header.find(name) or name
+    return header.column(name)
 
 
 def _numbers(table: Table, name: str) -> tuple[np.ndarray, int]:

@@ -59,9 +59,7 @@ def read_times(
 def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
     """The time column. A column of dates is joined with a column of clock times."""
     frame = table.frame
-    if named and not table.find(named):
-        table.texts(named)  # raises, with a suggestion
-    found = [table.find(named) or named] if named else dated_columns(table)
+    found = [table.column(named)] if named else dated_columns(table)
     found = found or [name for name in frame.columns if re.fullmatch(_TIME_NAME, name)]
     if len(found) != 1:
         doubt = f"the time could be in {' or '.join(found)}" if found else "no column holds dates"
@@ -86,7 +84,7 @@ def _mostly(cells: pd.Series, pattern: str) -> bool:
     if cells.dtype.kind != "O":
         return False
     first = cells.head(50).dropna().astype("str").str.strip()
-    return bool(len(first)) and first.str.fullmatch(rf"{pattern}").mean() > 0.5
+    return bool(len(first)) and first.str.fullmatch(pattern).mean() > 0.5
 
 
 def _from_counts(cells: pd.Series) -> pd.Series:

@@ -16,8 +16,8 @@ from windtwin.data.tables.layout import HEAD_ROWS, Row, find_layout
 from windtwin.data.tables.limits import check_size
 from windtwin.data.tables.notation import is_number
 from windtwin.data.tables.write import GUARD
+from windtwin.data.text import decode
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_CHARACTERS = 130_000  # within what the csv module allows a single cell
 # Runs of spaces that may part columns; the last spares 'length [mm]' and '# name'.
 _ALIGNED = {"  ": r" {2,}", " ": r"(?<![\w#]) +|(?<=\w) +(?![\[( ])"}
@@ -26,17 +26,11 @@ _END = "\x00"  # a last row, which only an unclosed quote can swallow
 
 
 def read_delimited(data: bytes) -> Grid:
-    from charset_normalizer import from_bytes
-
-    # Tables are not prose, so the order of the encodings decides and no score does.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=np.inf)
-    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
-    if match is None or _END in (text := str(match)):
+    text = decode(data).rstrip("\n\x1a")
+    if _END in text:
         raise WindtwinError("is not readable text; save it as CSV in UTF-8, or as xlsx")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n\x1a")
     if not text or text.isspace():
         raise WindtwinError("is empty")
-    check_size(rows=(line_count := text.count("\n")))
     head = text[:_HEAD_CHARACTERS]
     if stated := re.match(r'"?sep=(.)"?\W*?\n', head):
         separator, text = stated[1], text[stated.end() - 1 :]
@@ -47,7 +41,7 @@ def read_delimited(data: bytes) -> Grid:
     rows, ends = _head_rows(text[:_HEAD_CHARACTERS], separator)
     if (layout := find_layout(rows)) is None:
         raise WindtwinError(NO_HEADER)
-    check_size(columns=len(layout.header), cells=len(layout.header) * line_count)
+    check_size(columns=len(layout.header), cells=len(layout.header) * text.count("\n"))
     above = ends[layout.start - 1]
     body = "".join(text.split("\n", above)[above:])
     cells, ragged = _parse_body(body, separator, layout.header, above + 1)

@@ -1,7 +1,6 @@
 """Opening a table. Its first bytes tell the format, since suffixes often lie."""
 
 import gzip
-import io
 import zlib
 from pathlib import Path
 from zipfile import BadZipFile
@@ -11,21 +10,30 @@ import pyarrow as pa
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables.delimited import read_delimited
 from windtwin.data.tables.grid import to_table
-from windtwin.data.tables.limits import LIMITS, check_size
+from windtwin.data.tables.limits import check_size, check_text_size
 from windtwin.data.tables.table import Table
 from windtwin.data.tables.workbook import read_workbook
 
 # What the gzip, zip, XML and Parquet readers raise on a broken file.
 _DAMAGE = (OSError, EOFError, zlib.error, BadZipFile, KeyError, SyntaxError, ValueError)
+_PARQUET, _ZIP = b"PAR1\x15", b"PK\x03\x04"
 
 
-def read_table(path: Path) -> Table:
-    """Read delimited text (gzipped or not), an xlsx workbook or Parquet."""
+def check_readable(path: Path) -> None:
+    """What can be refused without opening it."""
     if not path.is_file():
         raise WindtwinError(f"{path}: {'is a folder' if path.is_dir() else 'no such file'}")
     try:
         check_size(bytes=path.stat().st_size)
-        return _read(path.read_bytes(), path.name)
+    except WindtwinError as error:
+        raise WindtwinError(f"{path.name}: {error}") from None
+
+
+def read_table(path: Path) -> Table:
+    """Read delimited text (gzipped or not), an xlsx workbook or Parquet."""
+    check_readable(path)
+    try:
+        return _read(_content(path), path.name)
     except WindtwinError as error:
         raise WindtwinError(f"{path.name}: {error}") from None
     except PermissionError as error:
@@ -36,17 +44,24 @@ def read_table(path: Path) -> Table:
         ) from error
 
 
+def _content(path: Path) -> bytes:
+    """Text is measured a block at a time first, so that refusing it takes little memory."""
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek().startswith(b"\x1f\x8b") else file
+        if not file.peek().startswith((_PARQUET, _ZIP)):
+            check_text_size(iter(lambda: stream.read(1 << 22), b""))
+            stream.seek(0)
+        return stream.read()
+
+
 def _read(data: bytes, source: str) -> Table:
-    if data.startswith(b"\x1f\x8b"):
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LIMITS["bytes"] + 1)
-        check_size(bytes=len(data))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise WindtwinError(
             "is an old (.xls) or password-protected workbook; save it as plain xlsx"
         )
-    if data.startswith(b"PAR1\x15"):
+    if data.startswith(_PARQUET):
         return _read_parquet(data, source)
-    reader = read_workbook if data.startswith(b"PK\x03\x04") else read_delimited
+    reader = read_workbook if data.startswith(_ZIP) else read_delimited
     return to_table(reader(data), source)
 
 

@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 from zipfile import ZipFile
 
@@ -20,16 +20,20 @@ def read_workbook(data: bytes) -> Grid:
 
     check_size(bytes=sum(part.file_size for part in ZipFile(io.BytesIO(data)).infolist()))
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, never values
-        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheet = _choose_sheet([s for s in book.worksheets if s.sheet_state == "visible"])
-        rows = list(_values(sheet))
-        if any(None in row for row in rows):
+        results, typed = (
+            load_workbook(io.BytesIO(data), read_only=True, data_only=only)
+            for only in (True, False)
+        )
+        sheet = _choose_sheet([s for s in results.worksheets if s.sheet_state == "visible"])
+        rows = list(_values(typed[sheet.title]))
+        if any(isinstance(value, str) and value[:1] == "=" for row in rows for value in row):
             # A formula that was never calculated must not pass for an empty cell.
-            formulas = _values(load_workbook(io.BytesIO(data), read_only=True)[sheet.title])
             rows = [
-                [formula if value is None else value for value, formula in zip(*pair, strict=True)]
-                for pair in zip(rows, formulas, strict=True)
+                [formula if value is None else value for formula, value in zip_longest(*pair)]
+                for pair in zip(rows, _values(sheet), strict=True)
             ]
+    while not rows[-1]:
+        rows.pop()
     width = max(map(len, rows))
     check_size(cells=width * len(rows))
     rows = [row + [None] * (width - len(row)) for row in rows]
@@ -63,8 +67,17 @@ def _values(sheet: Any) -> Iterator[list[object]]:
     sheet.reset_dimensions()  # exporters often state a wrong size
     cells = 0
     for count, row in enumerate(sheet.iter_rows(), 1):
-        check_size(rows=count, columns=len(row), cells=(cells := cells + len(row)))
-        yield ["" if c.value is None and c.data_type == "str" else c.value for c in row]
+        values = [_value(cell) for cell in row]
+        while values and values[-1] is None:  # formatting alone can reach the sheet's far edge
+            values.pop()
+        check_size(rows=count, columns=len(values), cells=(cells := cells + len(values)))
+        yield values
+
+
+def _value(cell: Any) -> object:
+    if cell.data_type == "f":
+        return "=" + str(getattr(cell.value, "text", cell.value)).lstrip("=")
+    return "" if cell.value is None and cell.data_type == "str" else cell.value
 
 
 def _texts(row: list[object]) -> Row:

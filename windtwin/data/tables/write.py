@@ -2,12 +2,13 @@
 
 import math
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import infer_dtype, is_float, is_integer
+from pyarrow import csv as arrow_csv
 
 from windtwin.common.errors import WindtwinError
 from windtwin.common.files import atomic
@@ -32,7 +33,7 @@ def check_writable(path: Path) -> None:
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Write the columns of `frame`, without its index, in the format that the suffix names."""
     check_writable(path)
-    frame = frame.set_axis([str(name) for name in frame], axis=1)
+    frame = frame.set_axis([str(name) for name in frame], axis=1).reset_index(drop=True)
     if len(repeated := frame.columns[frame.columns.duplicated()]):
         raise WindtwinError(f"{path}: two columns are named '{repeated[0]}'; rename one")
     if path.suffix.lower() == ".xlsx" and len(frame) > _SHEET_ROWS:
@@ -47,17 +48,21 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _write_csv(frame: pd.DataFrame, path: Path) -> None:
-    def disarm(text: str) -> str:
-        return f"'{text}" if re.match(_FORMULA, text) and not is_number(text) else text
-
-    safe = {
-        disarm(str(name)): column
-        if column.dtype.kind in "iufb"
-        else column.astype("str").map(disarm, na_action="ignore")
-        for name, column in frame.reset_index(drop=True).items()
-    }
+    columns = [
+        cells if cells.dtype.kind in "iuf" else _disarmed(cells) for _, cells in frame.items()
+    ]
     # Excel takes a file for UTF-8 only if it has the byte-order mark.
-    pd.DataFrame(safe).to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    header = pd.DataFrame(columns=_disarmed(frame.columns.to_series()))
+    header.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\n")
+    with path.open("ab") as file:  # Arrow writes numbers ten times as fast as pandas
+        rows = pa.table([pa.array(cells) for cells in columns], list(frame.columns))
+        arrow_csv.write_csv(rows, file, arrow_csv.WriteOptions(include_header=False))
+
+
+def _disarmed(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    live = [cell for cell in text[text.str.match(_FORMULA)].unique() if not is_number(cell)]
+    return text.mask(text.isin(live), "'" + text) if live else text
 
 
 def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:

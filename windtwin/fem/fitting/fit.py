@@ -15,7 +15,7 @@ from windtwin.fem.fitting.modes import (
     stable_range,
     stress_per_constant,
 )
-from windtwin.fem.materials import LAWS, Polynomial
+from windtwin.fem.materials import LAWS, Polynomial, usual_law_name
 
 # The least slope that a stable fit keeps, as a share of its slope at rest.
 MARGIN = 0.02
@@ -58,7 +58,7 @@ def fit_law(law: str, curves: list[Curve], stable: bool = True) -> MaterialFit:
     If `stable`, force must rise with stretch in all three modes over the stretches of the data,
     whichever modes were tested.
     """
-    if law not in LAWS:
+    if (law := usual_law_name(law)) not in LAWS:
         raise WindtwinError(f"unknown law '{law}'; {suggest(law, LAWS)}")
     if not curves:
         raise WindtwinError(

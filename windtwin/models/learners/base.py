@@ -41,6 +41,10 @@ class Learner:
         """(rows, len(tasks))."""
         raise NotImplementedError
 
+    def expected_error(self, lesson: Lesson, task: int) -> float | None:
+        """How far it would typically miss a row of its lesson without that row, if it can tell."""
+        return None
+
 
 def linear_trend(x: Floats, y: Floats) -> Floats:
     """Slopes and then the intercept of one output, which on logarithms is a power law.

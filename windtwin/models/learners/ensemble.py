@@ -56,7 +56,8 @@ def _train(x: Floats, targets: Floats, subsets: np.ndarray, seed: int) -> list[F
     import torch
 
     from windtwin.models.multitask.layers import Stacked, dense
-    from windtwin.models.multitask.training import as_tensors, seeded, shuffled
+    from windtwin.models.multitask.training import as_tensors, shuffled
+    from windtwin.models.seeding import seeded
 
     rows, features = x.shape
     width, steps = (32, 2000) if rows < 500 else (64, min(3000 + rows // 2, 12_000))

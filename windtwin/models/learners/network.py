@@ -11,7 +11,8 @@ from windtwin.common.arrays import Floats, Ints
 from windtwin.models.learners.base import Learner, Lesson
 from windtwin.models.multitask.architectures import ARCHITECTURES
 from windtwin.models.multitask.layers import by_member
-from windtwin.models.multitask.training import seeded, train_networks
+from windtwin.models.multitask.training import train_networks
+from windtwin.models.seeding import seeded
 from windtwin.models.settings import ModelSettings
 
 

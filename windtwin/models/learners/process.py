@@ -68,6 +68,15 @@ class Process(Learner):
             )
         return values
 
+    def expected_error(self, lesson: Lesson, task: int) -> float:
+        """The geometric mean of the leave-one-out errors (K⁻¹ y)_i / K⁻¹_ii."""
+        known = ~np.isnan(lesson.y[:, task])
+        x, y = lesson.x[known][:MOST_CENTRES], lesson.y[known, task][:MOST_CENTRES]
+        kernel, (_, size, rest) = Kernel(self.parameters[task], x), detrend(x, y)
+        precision = np.linalg.inv(kernel(x) + kernel.noise * np.eye(len(x)))
+        errors = size * abs(precision @ rest / precision.diagonal())
+        return float(np.exp(np.log(errors + 0.01 * errors.mean() + 1e-15).mean()))  # 0 would rule
+
     @cached_property
     def _terms(self) -> list[tuple[Kernel, Floats, Floats, Floats]]:
         """For each task, with the kernel's polynomial terms summed over the centres beforehand."""

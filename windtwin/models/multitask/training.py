@@ -1,7 +1,5 @@
 """The training loop that every architecture and weighting shares."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +11,7 @@ from windtwin.models.multitask.architectures import ARCHITECTURES
 from windtwin.models.multitask.architectures.base import Architecture
 from windtwin.models.multitask.settings import NetworkSettings
 from windtwin.models.multitask.weightings import WEIGHTINGS
+from windtwin.models.seeding import seeded
 
 MOST_STEPS_AN_EPOCH = 32  # large tables get larger batches
 
@@ -70,18 +69,3 @@ def shuffled(subsets: np.ndarray) -> Tensor:
     counts = chosen.sum(dim=1, keepdim=True)
     order = (torch.rand(chosen.shape) - 2 * chosen).argsort(dim=1)
     return order.gather(1, torch.arange(int(counts.max())) % counts)
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Repeatable on one thread, leaving the caller's generator and thread count as they were."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # dead units decay into subnormals, which are slow
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)

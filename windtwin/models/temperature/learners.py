@@ -97,9 +97,13 @@ class Networks(Stored, frozen=True):
 
     @classmethod
     def fit(cls, x: Floats, y: Floats, count: int = 1, epochs: int = EPOCHS) -> Self:
-        scaler, answer = Scaler.fit(x), Scaler.fit(y[:, None])
+        from windtwin.models.seeding import seeded
+
+        scaler, answer, members = Scaler.fit(x), Scaler.fit(y[:, None]), []
         z, wanted = scaler(x), (y - answer.mean) / answer.deviation
-        members = [_train_network(z, wanted, epochs, seed) for seed in range(count)]
+        for seed in range(count):
+            with seeded(seed):
+                members.append(_train_network(z, wanted, epochs))
         return cls(scaler=scaler, answer=answer, members=members)
 
     def predict(self, x: Floats) -> Floats:
@@ -113,12 +117,10 @@ class Networks(Stored, frozen=True):
         return self.answer.mean + self.answer.deviation * np.mean(outputs, 0)
 
 
-def _train_network(z: Floats, y: Floats, epochs: int, seed: int) -> list[Floats]:
+def _train_network(z: Floats, y: Floats, epochs: int) -> list[Floats]:
     import torch  # only training needs it, and it takes seconds to import
     from torch import nn
 
-    torch.set_num_threads(1)  # the layers are too small to gain from more
-    torch.manual_seed(seed)
     inputs, answers = (torch.tensor(a, dtype=torch.float32) for a in (z, y))
     deep = nn.Sequential(
         nn.Linear(z.shape[1], WIDTH),

@@ -1,12 +1,12 @@
 """What launching Mechanical and launching the geometry service have in common."""
 
-import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from windtwin.common.addresses import free_port
 from windtwin.common.processes import Mark
 from windtwin.fem.backends.ansys.options import Service
 
@@ -32,12 +32,7 @@ def launching(service: Service) -> Iterator[dict[str, Any]]:
             generate_test_certificates(output_dir=Path(folder), key_size=2048, validity_days=30)
             service = service.model_copy(update={"certificates": Path(folder)})
         try:
-            yield {"port": _free_port(), **channel(service)}
+            # The clients' own search starts at one fixed port, so parallel launches collide.
+            yield {"port": free_port(), **channel(service)}
         finally:
             mark.kill()
-
-
-def _free_port() -> int:
-    """The clients' own search starts at one fixed port, so parallel launches collide."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]

@@ -11,6 +11,7 @@ from windtwin.fem.backends.builtin.body import Body
 from windtwin.fem.backends.builtin.continuation import Path, limit_load
 from windtwin.fem.backends.builtin.element import Basis, gauss, tabulate
 from windtwin.fem.backends.builtin.grid import Grid, Points, build_grid
+from windtwin.fem.backends.builtin.material_point import first_invariant_slopes
 from windtwin.fem.backends.builtin.newton import Equilibrium, Target, is_stable
 from windtwin.fem.backends.builtin.stress import stress_and_strain
 from windtwin.fem.backends.builtin.sweep import Sweep, arc, fourier
@@ -19,6 +20,11 @@ N_PER_KN = 1000.0
 # Stress is sampled more finely than it is integrated, or its percentile jitters between designs.
 SAMPLES_PER_SIDE, EXTRA_SAMPLE_ANGLES = 10, 12
 LIMITS_AGREE = 0.05
+
+
+def load_kernels() -> None:
+    """Numba sets itself up on the first call of any kernel, which takes most of a second."""
+    first_invariant_slopes(0.0, 1.0, 0.0, 0.0)
 
 
 class BuiltinSimulation(Simulation):

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from windtwin.common.arrays import Floats
+from windtwin.models.seeding import seeded
 from windtwin.models.temperature.published import HYBRID, WINDOW
 from windtwin.models.temperature.published.networks import NETWORKS, Network, joined
 from windtwin.models.temperature.stored import Array, Stored
@@ -52,6 +53,7 @@ def examples_of(tracks: list[Track], periods: list[Period], horizons: Sequence[i
     return np.concatenate([own[at] for own, at in zip(rows, thinned(wanted), strict=True)])
 
 
+@seeded(0)
 def fit_published(
     name: str,
     examples: Floats,
@@ -63,8 +65,6 @@ def fit_published(
 
     With `validation` rows, training goes on for up to `epochs` until their loss stops falling.
     """
-    torch.set_num_threads(1)  # the layers are too small to gain from more
-    torch.manual_seed(0)
     low, span = np.nanmin(examples), np.nanmax(examples) - np.nanmin(examples) or 1.0
     rows = _scaled(examples, low, span)
     network: Network
