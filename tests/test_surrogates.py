@@ -81,6 +81,31 @@ def test_a_mistake_is_refused_before_anything_starts(cli, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+def test_names_from_a_table_stay_text_everywhere(workspace):
+    import mlflow
+
+    outputs = ["<script>x</script>", "a/b", "a:b", "=1+1", r"$\q$ {{7*7}}", "../../up"]
+    rows = beams(20)[["depth"]]
+    rows = rows.assign(**{name: np.sin(k + rows.depth) for k, name in enumerate(outputs)})
+    done = train(rows, outputs, "odd", learners="process")
+    page = Path(done["report"]).read_text(encoding="utf-8")
+    assert "&lt;script&gt;x" in page
+    assert "<script>x" not in page
+    assert "{{7*7}}" in page
+    metrics = mlflow.MlflowClient(database(workspace)).get_run(done["mlflow_run"]).data.metrics
+    assert metrics["error.a_b"] == done["metrics"]["a/b"]["error"]
+    assert metrics["error.a_b.2"] == done["metrics"]["a:b"]["error"]
+    predict("odd", rows[["depth"]], out="out.csv")
+    assert ",'=1+1," in Path("out.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("folder", ["why?", "my%20mounts"])
+def test_a_workspace_whose_databases_would_land_elsewhere_is_refused(folder, tmp_path):
+    with pytest.raises(WindtwinError, match="rename the folder"):
+        train(beams(20), **QUICK, workspace=tmp_path / folder)
+    assert not list(tmp_path.iterdir())
+
+
 def test_compare_records_a_child_run_for_each_contender(workspace):
     import mlflow
 

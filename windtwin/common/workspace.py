@@ -26,6 +26,12 @@ class Workspace:
         path = Path(root or os.environ.get("WINDTWIN_WORKSPACE") or ".").expanduser().resolve()
         if path.exists() and not path.is_dir():
             raise WindtwinError(f"the workspace {path} is a file; name a folder")
+        # MLflow and Prefect put the path in a URL unescaped, and would open a database elsewhere.
+        if odd := re.search(r"\?|%[0-9a-fA-F]{2}", str(path)):
+            raise WindtwinError(
+                f"the workspace {path} has '{odd[0]}' in its path, which its databases cannot; "
+                "rename the folder, or name another --workspace"
+            )
         return cls(path)
 
     def folder(self, kind: str, name: str) -> Path:

@@ -9,10 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from windtwin.common.errors import WindtwinError
 from windtwin.common.files import atomic
+from windtwin.common.formats import FORMAT_VERSION, require_known_format
 
-FORMAT_VERSION = 1
 KEY = b"windtwin"
 
 
@@ -34,8 +33,7 @@ def read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     with Path(path).open("rb") as file:  # Windows cannot rename or delete it while it is open
         table = pq.ParquetFile(file, page_checksum_verification=True).read()
     metadata = json.loads((table.schema.metadata or {}).get(KEY, "{}"))
-    if metadata.get("format_version", 0) > FORMAT_VERSION:
-        raise WindtwinError(f"{path} was written by a newer windtwin; upgrade to read it")
+    require_known_format(metadata, path)
     return table.to_pandas(), metadata
 
 

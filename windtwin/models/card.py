@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from windtwin.common.errors import WindtwinError
+from windtwin.common.formats import Stored
 from windtwin.data.space import DesignSpace, Parameter
 from windtwin.models.settings import ModelSettings
 
-FORMAT_VERSION = 1
 Scores = dict[str, dict[str, float | None]]  # by output, then by measure
 
 
@@ -35,8 +35,7 @@ class Input(BaseModel):
         return len(self.categories) < 2 and self.low == self.high
 
 
-class Card(BaseModel):
-    format_version: int = FORMAT_VERSION
+class Card(Stored):
     inputs: dict[str, Input]
     outputs: list[str]
     settings: ModelSettings = ModelSettings()
@@ -65,16 +64,11 @@ class Card(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        try:
-            card = cls.model_validate_json((folder / "card.json").read_bytes())
-        except (FileNotFoundError, ValidationError):
-            card = None
-        if card is None or card.format_version != FORMAT_VERSION:
+        if not (folder / "card.json").exists():
             raise WindtwinError(
-                f"'{folder.parent.name}' is not a design surrogate that this windtwin can read; "
-                f"use another name, or delete {folder.parent} and train again"
+                f"'{folder.parent.name}' is not a design surrogate; use another name"
             )
-        return card
+        return cls.from_file(folder / "card.json")
 
     def allows(self, designs: Mapping[str, Any]) -> np.ndarray:
         """Which designs meet the study's constraints. No other was sampled."""

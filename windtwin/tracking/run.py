@@ -3,6 +3,7 @@
 import math
 import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,18 +24,25 @@ from windtwin.tracking.store import artifact_root, connect, local_client
 OUTAGES = ("INTERNAL_ERROR", "TEMPORARILY_UNAVAILABLE")
 
 
-def safe_key(name: str) -> str:
-    """Users' column names may hold anything; MLflow's keys may not."""
-    return re.sub(r"[^\w.-]+", "_", name).strip(".")[:240] or "_"
+def flatten(values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Nested tables as dotted keys, which line up in MLflow's comparison.
+
+    Users' names may hold anything and MLflow's keys may not. Names that become alike are numbered.
+    """
+    used = Counter[str]()
+    for name, value in _dotted(values):
+        key = re.sub(r"[^\w.-]+", "_", name).strip(".")[:240] or "_"
+        used[key] += 1
+        if value is not None:
+            yield key if used[key] == 1 else f"{key}.{used[key]}", value
 
 
-def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested tables as dotted keys, which line up in MLflow's comparison."""
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from flatten(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield safe_key(f"{prefix}{key}"), value
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def _text(value: Any) -> str:

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pandas as pd
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from windtwin.common.errors import WindtwinError
+from windtwin.common.formats import Stored
 from windtwin.common.settings import Settings, checked
 from windtwin.data.scada.columns import Columns
 from windtwin.data.scada.fleet import Needs
 from windtwin.models.store import ModelStore
 
-FORMAT_VERSION = 1
 FILE = "temperature.json"
 
 
@@ -34,8 +34,7 @@ class Training(Settings):
         return checked(cls, given | {"held_out": held_out, "compare": compare})
 
 
-class TemperatureCard(BaseModel):
-    format_version: int = FORMAT_VERSION
+class TemperatureCard(Stored):
     columns: Columns
     training: Training
     step_seconds: float
@@ -72,13 +71,7 @@ class TemperatureCard(BaseModel):
     def load(cls, folder: Path) -> Self:
         if not (folder / FILE).exists():
             raise WindtwinError(f"'{folder.parent.name}' is not a temperature model")
-        try:
-            card = cls.model_validate_json((folder / FILE).read_bytes())
-        except ValidationError:
-            card = None
-        if card is None or card.format_version > FORMAT_VERSION:
-            raise WindtwinError(f"{folder} is damaged or from a newer windtwin; train it again")
-        return card
+        return cls.from_file(folder / FILE)
 
 
 def require_own_name(store: ModelStore) -> None:

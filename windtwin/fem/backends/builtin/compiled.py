@@ -1,10 +1,21 @@
 """How the solver's inner loops are compiled."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 from numba import njit
 
-# Not full fastmath: an element that turns inside out must still give not-a-number.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "arcp"})
+
+def kernel(function: Callable[..., Any]) -> Any:
+    # Not full fastmath: an element that turns inside out must still give not-a-number.
+    fastmath = {"contract", "reassoc", "arcp"}
+    compiled = njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    with suppress(RuntimeError):  # neither the package nor the home folder can be written
+        compiled.enable_caching()
+    return compiled
+
 
 # Freeing one large block teaches glibc to keep such blocks instead of handing them back to the
 # system. Without it a sixth of the solver's time goes into page faults.
