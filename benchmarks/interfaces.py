@@ -1,19 +1,21 @@
-"""Wall time and peak memory of each feature through each interface, small and ten times the usual.
+"""Wall time of each feature through each interface, at its usual size and ten times that.
 
-    python -m benchmarks.interfaces
+    python -m benchmarks.interfaces [command] [python] [deployment]
 
-Everything runs in a new, empty workspace. Memory is that of all processes together, with shared
-pages counted once.
+Each interface gets a new workspace. A command's memory is that of all its processes together,
+with shared pages counted once. Untracked jobs are repeated for three seconds, and give a median.
 """
 
 import json
-import socket
+import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -22,70 +24,72 @@ import pandas as pd
 import psutil
 
 import windtwin
+from benchmarks.interface_jobs import STUDY, Job, jobs, write_inputs
 from benchmarks.tables import print_table
+from windtwin.common.addresses import free_port
+from windtwin.common.processes import kill_descendants
 from windtwin.common.telemetry import switch_off_telemetry
 
 BIN = Path(sys.executable).parent
-SPECIFICATION = (
-    "--require vertical_stiffness=9:11 --require lateral_stiffness=11:14 "
-    "--require rubber_stress=:2.5 --minimize rubber_mass"
-)
-COMMANDS = [
-    "--help",
-    "solve generator-mount",
-    "solve gearbox-mount",
-    "sample generator-mount --count 200 --out 200.csv",
-    "sample generator-mount --count 2000 --out 2000.csv",
-    "solve generator-mount --table 200.csv --out solved-200.csv",
-    "solve generator-mount --table 2000.csv --out solved-2000.csv",
-    "fit-material --uniaxial curve.csv",
-    "run generator-mount",
-    "run generator-mount",
-    f"optimize generator-mount {SPECIFICATION}",
-    "predict generator-mount 200.csv --out predicted.csv",
-    "predict generator-mount million.parquet --out predicted.parquet",
-    "train solved-200.csv --outputs vertical_stiffness,rubber_stress --name small",
-    "train solved-2000.csv --outputs vertical_stiffness,rubber_stress --name large",
-    "calibrate generator-mount",
-    "run gearbox-mount",
-    "run generator-mount --count 2000 --workspace large",
-]
 
 
-def command(arguments: str) -> list[str]:
-    start, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile() as output:
-        process = psutil.Popen([BIN / "windtwin", *arguments.split()], stdout=output, stderr=output)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                process.wait(0.5 if peak else 0.05)
-            with suppress(psutil.Error):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
-        output.seek(0)
-        if process.returncode:
-            raise RuntimeError(output.read().decode())
-    return [
-        f"`{arguments.replace(SPECIFICATION, '...')}`",
-        f"{time.perf_counter() - start:.1f}",
-        f"{peak / 1e9:.1f}",
-    ]
-
-
-def timed(label: str, call: Callable[[], object], repeats: int = 1) -> list[str]:
+def timed(label: str, call: Callable[[], object], repeat: bool) -> str:
     seconds = []
-    for _ in range(repeats):
+    while not seconds or (repeat and sum(seconds) < 3):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    return [label, f"{np.median(seconds):.3g}"]
+    print(f"{label}: {np.median(seconds):.3g} s", file=sys.stderr)
+    return f"{np.median(seconds):.3g}"
+
+
+def by_command(job: Job) -> list[str]:
+    peaks = [0]
+
+    def call() -> None:
+        with tempfile.TemporaryFile() as output:
+            command = [BIN / "windtwin", *job.command.split()]
+            process = subprocess.Popen(command, stdout=output, stderr=output)
+            while process.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(0.5)
+                with suppress(psutil.Error):
+                    parent = psutil.Process(process.pid)
+                    family = [parent, *parent.children(recursive=True)]
+                    peaks.append(sum(each.memory_full_info().pss for each in family))
+            output.seek(0)
+            assert not process.returncode, output.read().decode()
+
+    return [timed(job.label, call, not job.flow), f"{max(peaks) / 1e9:.1f}" * (len(peaks) > 1)]
+
+
+def by_python(job: Job) -> list[str]:
+    return [timed(job.label, job.call, not job.flow) if job.call else ""]
+
+
+def by_deployment(api: str, job: Job) -> list[str]:
+    """From the trigger to the end of the run."""
+
+    def call() -> None:
+        url = f"{api}/deployments/{deployment(api, job.flow)['id']}/create_flow_run"
+        run = httpx.post(url, json={"parameters": job.parameters}).json()
+        while not run["end_time"]:
+            time.sleep(0.3)
+            run = httpx.get(f"{api}/flow_runs/{run['id']}").json()
+        assert run["state_type"] == "COMPLETED", run["state"]
+
+    return [timed(job.label, call, repeat=False) if job.flow else ""]
+
+
+def deployment(api: str, flow: str | None) -> dict:
+    return httpx.get(f"{api}/deployments/name/{flow}/{flow}").json()
 
 
 @contextmanager
-def running(*arguments: object, ready: Callable[[], bool]) -> Iterator[None]:
-    process = psutil.Popen(
-        list(map(str, arguments)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+def running(command: str, ready: Callable[[], bool], **settings: str) -> Iterator[None]:
+    settings["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(command.split(), env=os.environ | settings, **quiet)
     try:
         while process.poll() is None:
             with suppress(httpx.TransportError):
@@ -94,97 +98,58 @@ def running(*arguments: object, ready: Callable[[], bool]) -> Iterator[None]:
             time.sleep(0.5)
         yield
     finally:
-        for each in (*process.children(recursive=True), process):
-            each.kill()
+        kill_descendants(process.pid)
+        process.kill()
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def other_interfaces(million: pd.DataFrame) -> Iterator[list[str]]:
-    few, some = million[:10], million[:10_000]
-    yield timed(
-        "Python: `solve` of one cone, after the first", lambda: windtwin.solve("generator-mount"), 9
-    )
-    yield timed(
-        "Python: `predict` of 10 rows, after the first",
-        lambda: windtwin.predict("generator-mount", few),
-        9,
-    )
-    yield timed(
-        "Python: `predict` of a million rows", lambda: windtwin.predict("generator-mount", million)
-    )
-
-    prefect, mlflow, model = free_port(), free_port(), free_port()
+@contextmanager
+def deployments() -> Iterator[Callable[[Job], list[str]]]:
+    for job in jobs():
+        if job.command.startswith(("sample", "solve")):
+            job.call()  # writes the tables that `train` reads
+    prefect, mlflow = free_port(), free_port()
     api = f"http://127.0.0.1:{prefect}/api"
+    serve = f"windtwin serve --prefect-port {prefect} --mlflow-port {mlflow}"
+    with running(serve, lambda: deployment(api, "run-study").get("status") == "READY"):
+        yield partial(by_deployment, api)
+        print_table(["Served model", "Seconds"], served(f"http://127.0.0.1:{mlflow}"))
 
-    def deployment() -> dict:
-        return httpx.get(f"{api}/deployments/name/run-study/run-study").json()
 
-    def deployed(**parameters: object) -> None:
-        run = httpx.post(
-            f"{api}/deployments/{deployment()['id']}/create_flow_run",
-            json={"parameters": parameters},
-        ).json()
-        while not run["end_time"]:
-            time.sleep(0.3)
-            run = httpx.get(f"{api}/flow_runs/{run['id']}").json()
-        assert run["state_type"] == "COMPLETED", run["state"]
+def served(registry: str) -> Iterator[list[str]]:
+    """The model of 200 designs."""
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    serve = f"mlflow models serve -m models:/{STUDY}/1 --env-manager local -h 127.0.0.1 -p {port}"
+    with running(serve, lambda: httpx.get(f"{url}/ping").is_success, MLFLOW_TRACKING_URI=registry):
+        for count in (10, 10_000, 100_000):
+            rows = pd.read_parquet("million.parquet")[:count].to_json(orient="split", index=False)
+            body = {"dataframe_split": json.loads(rows)}
+            post = partial(httpx.post, f"{url}/invocations", json=body, timeout=120)
+            label = f"{count:,} rows"
+            yield [label, timed(label, lambda post=post: post().raise_for_status(), repeat=True)]
 
-    def served(rows: pd.DataFrame) -> None:
-        request = {"dataframe_split": json.loads(rows.to_json(orient="split", index=False))}
-        httpx.post(
-            f"http://127.0.0.1:{model}/invocations", json=request, timeout=60
-        ).raise_for_status()
 
-    serve = [BIN / "windtwin", "serve", "--prefect-port", prefect, "--mlflow-port", mlflow]
-    with running(*serve, ready=lambda: deployment().get("status") == "READY"):
-        yield timed("Deployment: `run-study` with nothing new, from trigger to end", deployed)
-        yield timed("Deployment: `run-study` raised to 250 designs", lambda: deployed(count=250))
-        serving = [
-            BIN / "mlflow",
-            "models",
-            "serve",
-            "-m",
-            "models:/generator-mount@champion",
-            "--env-manager",
-            "local",
-            "-h",
-            "127.0.0.1",
-            "-p",
-            model,
-        ]
-        variables = [
-            "env",
-            f"MLFLOW_TRACKING_URI=http://127.0.0.1:{mlflow}",
-            f"PATH={BIN}:/usr/bin:/bin",
-        ]
-        with running(
-            *variables,
-            *serving,
-            ready=lambda: httpx.get(f"http://127.0.0.1:{model}/ping").is_success,
-        ):
-            yield timed("Served model: 10 rows", lambda: served(few), 9)
-            yield timed("Served model: 10,000 rows", lambda: served(some), 3)
+INTERFACES = {
+    "command": (["Command", "Its GB"], partial(nullcontext, by_command)),
+    "python": (["Python"], partial(nullcontext, by_python)),
+    "deployment": (["Deployment"], deployments),
+}
 
 
 def main() -> None:
     switch_off_telemetry()
-    windtwin.solve("generator-mount")  # compiles the solver, which happens once per installation
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        stretch = np.linspace(1, 3, 100)
-        pd.DataFrame({"stretch": stretch, "nominal stress": stretch - stretch**-2}).to_csv(
-            "curve.csv", index=False
-        )
-        ends = windtwin.sample("generator-mount", 50).drop(columns="compound").agg(["min", "max"])
-        million = pd.DataFrame(
-            np.random.default_rng(0).uniform(*ends.to_numpy(), (10**6, 6)), columns=ends.columns
-        )
-        million.to_parquet("million.parquet")
-        print_table(["Command", "Seconds", "GB"], map(command, COMMANDS))
-        print_table(["Call", "Seconds"], other_interfaces(million))
+    windtwin.solve(STUDY)  # compiles the solver, which happens once per installation
+    header, rows = ["Seconds"], [[job.label] for job in jobs()]
+    with tempfile.TemporaryDirectory() as scratch:
+        (inputs := Path(scratch, "inputs")).mkdir()
+        with chdir(inputs):
+            write_inputs()
+        for name in sys.argv[1:] or INTERFACES:
+            columns, interface = INTERFACES[name]
+            header += columns
+            with chdir(shutil.copytree(inputs, Path(scratch, name))), interface() as measure:
+                for row, job in zip(rows, jobs(), strict=True):
+                    row += measure(job)
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

@@ -48,11 +48,11 @@ def study_card(study: str, rows: pd.DataFrame, seed: int = 0) -> Card:
     return card.with_settings(seed=seed)
 
 
-def study_splits(study: str, seeds: int) -> Iterator[Split]:
-    """A new sample of 150 for each seed, and the same 400 fresh designs."""
+def study_splits(study: str, seeds: int, designs: int) -> Iterator[Split]:
+    """A new sample for each seed, and the same 400 fresh designs."""
     fresh = solved(study, 400, 1000)
     for seed in range(seeds):
-        rows = solved(study, 150, seed)
+        rows = solved(study, designs, seed)
         yield study_card(study, rows, seed), rows, fresh
 
 
@@ -132,10 +132,11 @@ def main() -> None:
     parser.add_argument("case", choices=["generator-mount", "gearbox-mount", "building", "bicycle"])
     parser.add_argument("--folder", type=Path, default=Path(), help="holds the public tables")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--designs", type=int, default=150, help="of a mount, to train on")
     parser.add_argument("--alone", action="store_true", help="skip the peers, which are slow")
     asked = parser.parse_args()
     if asked.case.endswith("mount"):
-        splits = study_splits(asked.case, asked.seeds)
+        splits = study_splits(asked.case, asked.seeds, asked.designs)
         peers = [kriging, matern, matern_on_logarithms]
     else:
         splits = table_splits(asked.case, asked.folder, asked.seeds)

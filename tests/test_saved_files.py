@@ -92,7 +92,7 @@ HABITS = st.builds(
     newline=st.sampled_from(["\n", "\r\n"]),
     case=st.sampled_from(["lower", "upper", "title"]),
     gap=st.sampled_from(" _"),
-    units=st.sampled_from(["{} [{}]", "{} ({})", "row"]),
+    units=st.sampled_from(["{} [{}]", "{} ({})", "{}\uff08{}\uff09", "row"]),
     dates=st.sampled_from(
         [
             "%Y-%m-%dT%H:%M:%SZ",
@@ -109,7 +109,7 @@ HABITS = st.builds(
     empty_rows=st.frozensets(st.integers(0, 11), max_size=3),
     empty_column=st.booleans(),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-)
+).filter(lambda habits: habits.units.isascii() or habits.encoding != "cp1252")
 VOCABULARY = load_study("generator-mount").vocabulary
 CLEAN = pd.DataFrame({name.replace(" ", "_"): values for (name, _), values in DESIGNS.items()})
 CARD = Card.covering(CLEAN, list(CLEAN), ["force"], units={"length": "mm"})
@@ -161,3 +161,9 @@ def test_habits_change_nothing(tmp_path_factory, read, habits):
     folder = tmp_path_factory.mktemp("saved")
     clean, saved = Habits().save(KINDS[read], folder / "a"), habits.save(KINDS[read], folder / "b")
     assert read(saved) == read(clean)
+
+
+@pytest.mark.parametrize("name", ["Force/N", "force in N", "Load [N] cell 2", "Force {N}"])
+def test_a_rig_s_unit_is_found_wherever_it_stands(tmp_path, name):
+    (path := tmp_path / "rig.csv").write_text(f"{name},travel\n0,0\n500,1\n1000,2\n")
+    assert read_rig_curve(path).force.tolist() == [0, 0.5, 1]

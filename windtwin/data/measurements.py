@@ -7,7 +7,7 @@ import numpy as np
 from windtwin.common.arrays import Floats
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
-from windtwin.data.tables.units import split_unit, usual_spelling
+from windtwin.data.tables.units import BRACKETS, split_unit, usual_spelling
 
 FORCE = r"\b(force|load|kraft|standardkraft)\b"
 DISPLACEMENT = r"\b(displacement|extension|deflection|travel|stroke|position|elongation|weg)\b"
@@ -30,7 +30,7 @@ FACTORS = {
 
 
 def words(column: str) -> str:
-    return re.sub(r"[\W_]+", " ", split_unit(column)[0]).casefold()
+    return re.sub(r"[\W_]+", " ", split_unit(column)[0]).strip().casefold()
 
 
 def matching(table: Table, pattern: str) -> list[str]:
@@ -48,10 +48,10 @@ def only_column(table: Table, pattern: str, meaning: str, remedy: str) -> str:
 
 
 def stated_unit(table: Table, column: str) -> str:
-    """From brackets, a units row, or the end of the name, as in `force_kN`."""
-    last = words(column).rpartition(" ")[2]
-    suffix = last if any(last in factors for factors in FACTORS.values()) else ""
-    return table.units.get(table.find(column) or column, suffix)
+    """From a units row, brackets anywhere in the name, or its end, as in `force_kN`."""
+    hints = [*map(usual_spelling, re.findall(BRACKETS, column)), words(column).rpartition(" ")[2]]
+    known = (hint for hint in hints if any(hint in factors for factors in FACTORS.values()))
+    return table.units.get(table.find(column) or column, next(known, ""))
 
 
 def factor(stated: str, unit: str, place: str) -> float:

@@ -2,7 +2,10 @@
 
 import re
 
-_BRACKETED = re.compile(r"[\[(]([^\[\]()]*)[\])]$")
+# East Asian keyboards type full-width brackets.
+_OPEN, _CLOSE = "[(\uff08\uff3b\u3010", "])\uff09\uff3d\u3011"
+BRACKETS = rf"[{re.escape(_OPEN)}]([^{re.escape(_OPEN + _CLOSE)}]*)[{re.escape(_CLOSE)}]"
+_BRACKETED = re.compile(f"{BRACKETS}$")
 _SYNONYMS = [
     "mm millimetre millimetres millimeter millimeters",
     "deg ° degree degrees",
@@ -28,7 +31,7 @@ def split_unit(header: str) -> tuple[str, str]:
 
 def bare_unit(cell: str) -> str:
     """A unit without its brackets; a dash stands for none."""
-    unit = cell.strip("#[]() ")
+    unit = cell.strip(f"# {_OPEN}{_CLOSE}")
     return "" if unit in {"-", "\N{EN DASH}"} else unit
 
 
