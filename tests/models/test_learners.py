@@ -89,12 +89,15 @@ def test_margins_follow_novelty_only_where_errors_do():
     assert np.isnan(Margins.fit(noise[:8], novelty[:8]).factor).all()
 
 
-def test_margins_shrink_as_far_as_the_model_expects_unless_it_has_few_rows():
+def test_margins_shrink_as_far_as_the_model_expects_unless_it_has_few_rows_or_very_many():
     errors, novelty = np.random.default_rng(0).normal(size=(4000, 1)), np.full(4000, 0.5)
     evidence = [Misses(errors, novelty, Gauge(np.array([0.8]), 0.5, 80))]
-    many, few = (margins_for(Gauge(np.array([0.2]), 0.5, rows), evidence) for rows in (100, 50))
+    few, some, many = (
+        margins_for(Gauge(np.array([0.2]), 0.5, rows), evidence) for rows in (50, 100, 3000)
+    )
     assert few(novelty[:1]) == pytest.approx(1.645, rel=0.05)
-    assert many(novelty[:1]) == pytest.approx(few(novelty[:1]) / 4)
+    assert some(novelty[:1]) == pytest.approx(few(novelty[:1]) / 4)
+    assert many(novelty[:1]) == pytest.approx(few(novelty[:1]))
 
 
 def test_a_process_expects_the_noise_that_it_is_given():

@@ -15,9 +15,11 @@ from windtwin.cli import (  # noqa: F401  (each adds its commands)
 )
 from windtwin.cli.app import app
 from windtwin.common.errors import WindtwinError
+from windtwin.common.processes import collect_rarely
 
 
 def main() -> None:
+    collect_rarely()
     if isinstance(sys.stdout, TextIOWrapper):  # a Windows pipe's code page lacks most characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

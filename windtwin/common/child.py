@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from windtwin.common.processes import exit_with, kill_descendants
+from windtwin.common.processes import collect_rarely, exit_with, kill_descendants
 
 
 @contextmanager
@@ -37,5 +37,6 @@ def child(
 
 if __name__ == "__main__":
     exit_with(int(sys.argv[1]))
+    collect_rarely()
     del sys.argv[:2]
     runpy.run_module(sys.argv[0], run_name="__main__")

@@ -1,5 +1,7 @@
-"""Child processes that never outlive their parent."""
+"""Our own processes: they start and end quickly, and never outlive their parent."""
 
+import atexit
+import gc
 import os
 import threading
 from collections.abc import Iterator
@@ -9,6 +11,12 @@ from functools import cache
 from uuid import uuid4
 
 import psutil
+
+
+def collect_rarely() -> None:
+    """Imports make a million lasting objects, which Python would scan again and again."""
+    gc.set_threshold(2000, 10, 1000)
+    atexit.register(gc.freeze)
 
 
 @cache

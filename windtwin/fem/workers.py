@@ -13,7 +13,7 @@ from typing import Any
 import loky.backend
 from pebble import ProcessPool
 
-from windtwin.common.processes import Mark, exit_with, kill_descendants
+from windtwin.common.processes import Mark, collect_rarely, exit_with, kill_descendants
 
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -81,6 +81,7 @@ class _Context(loky.backend.context.LokyContext):
 
 def _settle_in(parent: int, mark: Mark, scratch: Path | None) -> None:
     exit_with(parent, mark)
+    collect_rarely()
     signal.signal(signal.SIGTERM, _leave)
     if scratch:
         os.dup2(os.open(scratch / "printed.log", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)

@@ -13,8 +13,9 @@ import numpy as np
 from windtwin.common.arrays import Floats
 
 COVERAGE = 0.9
-# From none to fully. On fewer rows a Gaussian process can be very sure of itself, and wrong.
-TRUSTED_ROWS = 50, 100
+# How far a gauge is trusted, by rows. On few, a Gaussian process can be sure of itself and wrong.
+# On many it is gauged on a sample of fixed size, whose changes are luck.
+TRUST = {50: 0, 100: 1, 600: 1, 1200: 0}
 
 
 class Gauge(NamedTuple):
@@ -70,7 +71,7 @@ class Misses(NamedTuple):
 
 def margins_for(gauge: Gauge, evidence: list[Misses]) -> Margins:
     """The margins of the model with this gauge, from the misses of others like it."""
-    trust = float(np.interp(gauge.rows, TRUSTED_ROWS, [0, 1]))
+    trust = float(np.interp(gauge.rows, list(TRUST), list(TRUST.values())))
     relative = Margins.fit(
         np.concatenate([own.errors / own.gauge.errors**trust for own in evidence]),
         np.concatenate([own.novelty / own.gauge.novelty**trust for own in evidence]),

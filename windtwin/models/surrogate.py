@@ -100,13 +100,12 @@ class Surrogate:
         return Lesson(self.input_scale(raw), rest, self.card.settings)
 
     def gauge(self, raw: Floats, y: Floats) -> Gauge:
-        """From the rows that it learnt. An output's largest learner that can tell speaks for it."""
-        errors, speaker = np.ones(y.shape[1]), np.zeros(y.shape[1])
+        """From the rows that it learnt. Each learner that can tell counts by its share."""
+        errors = np.ones(y.shape[1])
         for name, learner in self.learners.items():
             lesson, shares = self.lesson(learner, raw, y), self.shares[name]
-            for k in np.flatnonzero(shares > speaker).tolist():
-                if expected := learner.expected_error(lesson, k):
-                    errors[k], speaker[k] = expected, shares[k]
+            for k in np.flatnonzero(shares).tolist():
+                errors[k] *= (learner.expected_error(lesson, k) or 1) ** shares[k]
         novelty = usual_novelty(self.input_scale(raw), self.novelty.rates)
         return Gauge(errors, novelty, np.isfinite(y).sum(axis=0).min())
 
