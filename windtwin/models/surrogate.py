@@ -12,6 +12,7 @@ import pandas as pd
 from windtwin.common.arrays import Floats, Ints
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
+from windtwin.models.blocks import in_blocks, in_threads
 from windtwin.models.card import Card
 from windtwin.models.inputs import Columns, Region, encode, numbered, positions, read_inputs
 from windtwin.models.intervals import Gauge, Margins
@@ -19,8 +20,6 @@ from windtwin.models.learners import LEARNERS
 from windtwin.models.learners.base import Learner, Lesson
 from windtwin.models.novelty import Novelty, usual_novelty
 from windtwin.models.scaling import InputScale, OutputScale
-
-BLOCK = 128
 
 
 @dataclass(frozen=True)
@@ -58,15 +57,15 @@ class Surrogate:
     def intervals(self, designs: Columns, place: Callable[[int], str] = numbered) -> pd.DataFrame:
         """As `predict`, for columns that bear the inputs' exact names and need no checks."""
         raw = encode(self.card, designs, place)
-        novelty = _in_blocks(lambda rows: self.novelty(self.input_scale(rows)), raw)
-        columns = self.tabulate(_in_blocks(self.scaled, raw), self.margins(novelty))
+        novelty = in_threads(lambda rows: self.novelty(self.input_scale(rows)), raw)
+        columns = self.tabulate(in_threads(self.scaled, raw), self.margins(novelty))
         allowed = self.card.allows({name: np.asarray(designs[name]) for name in self.card.inputs})
-        frame = pd.DataFrame(columns | {"in_range": _in_blocks(self.region.holds, raw) & allowed})
+        frame = pd.DataFrame(columns | {"in_range": in_threads(self.region.holds, raw) & allowed})
         return frame.assign(mock=True) if self.card.mock else frame
 
     def values(self, designs: Columns) -> dict[str, Floats]:
         """The outputs alone, which is the quickest way. A column may be a single value."""
-        values = _in_blocks(self.physical, encode(self.card, designs))
+        values = in_blocks(self.physical, encode(self.card, designs))
         return dict(zip(self.card.outputs, values.T, strict=True))
 
     def physical(self, raw: Floats) -> Floats:
@@ -157,13 +156,3 @@ _PARTS: dict[str, Any] = {
     "margins": Margins,
     "record": Record,
 }
-
-
-def _in_blocks(function: Callable[[Floats], np.ndarray], raw: Floats) -> np.ndarray:
-    """Blocks stay in the cache. All have one size, so even round-off ignores the other rows."""
-    results = []
-    for start in range(0, max(len(raw), 1), BLOCK):
-        rows, block = raw[start : start + BLOCK], np.ones((BLOCK, raw.shape[1]))
-        block[: len(rows)] = rows
-        results.append(function(block)[: len(rows)])
-    return np.concatenate(results)

@@ -45,8 +45,8 @@ class Ensemble(Learner):
     def predict(self, x: Floats, tasks: Ints) -> Floats:
         hidden = x
         for layer in (self.first, self.second):
-            half = (hidden @ layer[:, :-1] + layer[:, -1:]) / 2
-            hidden = half * (1 + np.tanh(half))  # SiLU, in a form that cannot overflow
+            hidden = hidden @ layer[:, :-1] + layer[:, -1:]
+            hidden /= 1 + np.exp(np.minimum(-hidden, 700))  # SiLU, short of overflow
         rest = (hidden @ self.last[:, :-1] + self.last[:, -1:]).mean(axis=0)
         return (rest + x @ self.trends[:, :-1].T + self.trends[:, -1])[:, tasks]
 
