@@ -127,8 +127,8 @@ def _temperature() -> Iterator[Job]:
         for verb in ("forecast", "monitor"):
             yield Job(
                 f"`temperature {verb}` on them",
-                f"temperature {verb} {name} {file}",
-                partial(getattr(windtwin.temperature, verb), name, file),
+                f"temperature {verb} {name} {file} --out {verb}.csv",
+                partial(getattr(windtwin.temperature, verb), name, file, out=f"{verb}.csv"),
                 f"{verb}-temperature",
-                {"files": [file], "name": name},
+                {"files": [file], "name": name, "out": f"{verb}.csv"},
             )

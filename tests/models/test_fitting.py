@@ -7,6 +7,7 @@ import pytest
 from windtwin import WindtwinError
 from windtwin.data.space import Parameter
 from windtwin.data.tables import Table
+from windtwin.fem.workers import second_core
 from windtwin.models.adaptive import most_useful
 from windtwin.models.card import Card
 from windtwin.models.champion import challenge
@@ -140,6 +141,17 @@ def test_the_seed_decides_the_model_and_row_order_does_not():
     assert not first.intervals(designs).equals(other.intervals(designs))
     assert first.card.recipe == again.card.recipe != other.card.recipe
     assert recipe(card_of(rows), rows) != recipe(card_of(rows), rows.assign(offset=rows.offset + 1))
+
+
+def test_a_second_core_gives_the_same_model():
+    rows, designs = solved(40), solved(5, seed=1)
+    card = card_of(rows).with_settings(learners=("process", "network"), epochs=3)
+    with second_core() as aside:
+        shared = fit_champion(card, rows, aside=aside)
+    alone = fit_champion(card, rows)
+    weights = [fit.candidates["network"].parameters.tolist() for fit in (shared, alone)]
+    assert weights[0] == weights[1]
+    assert shared.surrogate.intervals(designs).equals(alone.surrogate.intervals(designs))
 
 
 def test_gaps_constants_and_repeats():

@@ -1,11 +1,13 @@
 """Worker processes that can be killed with all they started, and that die with the program."""
 
 import atexit
+import operator
 import os
 import signal
 import threading
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -31,7 +33,7 @@ class Workers:
     def active(self) -> bool:
         return self._pool.active
 
-    def start(self, function: Callable, argument: Any, seconds: float, mark: Mark) -> Future:
+    def start(self, function: Callable, argument: Any, seconds: float | None, mark: Mark) -> Future:
         """The seconds count from when a worker takes the task. All it starts bears `mark`."""
         return self._pool.schedule(_marked, [mark, function, argument], timeout=seconds)
 
@@ -39,6 +41,27 @@ class Workers:
         self._pool.stop()
         self._pool.join()
         self._mark.kill()
+
+
+@contextmanager
+def second_core() -> Iterator[Callable[[Callable], Callable]]:
+    """Yield a function that starts a call in another process, and gives one that waits for it."""
+    workers = Workers(1)
+
+    def start(call: Callable) -> Callable:
+        future = workers.start(operator.call, call, None, Mark())
+
+        def result() -> Any:
+            while not future.done():
+                wait([future], 0.1)  # an endless wait would shut out signals
+            return future.result()
+
+        return result
+
+    try:
+        yield start if loky.cpu_count() > 1 else lambda call: call
+    finally:
+        workers.stop()
 
 
 _shared: list[Workers] = []

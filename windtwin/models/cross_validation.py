@@ -1,6 +1,7 @@
 """Every learner on the same folds, and the blend and margins that their errors call for."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -21,12 +22,14 @@ from windtwin.models.surrogate import Record, Surrogate
 
 LEAVE_ONE_OUT_ROWS = 25
 Progress = Callable[[int], None]
+Aside = Callable[[Callable], Callable]  # may start a call elsewhere; gives one for its result
 
 
 def cross_fit(
     card: Card,
     designs: pd.DataFrame,
     progress: Progress = lambda done: None,
+    aside: Aside = lambda call: call,
     *,
     base: Surrogate | None = None,
     to_come: pd.DataFrame | None = None,
@@ -41,8 +44,15 @@ def cross_fit(
     subsets = np.array([folds != fold for fold in range(folds.max() + 2)])  # the last has all
     with one_thread():
         model, learners, answers = _blank(card, raw, y, is_signed, base), {}, {}
-        for done, name in enumerate(_suitable(card, *raw.shape), 1):
-            learners[name], answers[name] = _try(model, LEARNERS[name], raw, y, subsets)
+        trainings: dict[str, Callable] = {
+            name: partial(LEARNERS[name].fit, model.lesson(LEARNERS[name], raw, y), subsets)
+            for name in _suitable(card, *raw.shape)
+        }
+        if "network" in trainings and len(trainings) > 1:  # it takes about as long as the rest
+            trainings["network"] = aside(trainings["network"])
+        for done, (name, train) in enumerate(trainings.items(), 1):
+            learners[name] = train()
+            answers[name] = _out_of_fold(model, learners[name], raw, subsets)
             progress(done)
         candidates = {name: by_subset[-1] for name, by_subset in learners.items()}
         z, tolls = model.output_scale(y), [learner.toll for learner in candidates.values()]
@@ -105,17 +115,16 @@ def _suitable(card: Card, rows: int, features: int) -> list[str]:
     return [name for name in named if LEARNERS[name].suits(rows, features)] or named
 
 
-def _try(
-    model: Surrogate, kind: type[Learner], raw: Floats, y: Floats, subsets: np.ndarray
-) -> tuple[list[Learner], Floats]:
-    """The learner on each subset, and its scaled answer for each row from the other folds."""
-    learners = kind.fit(model.lesson(kind, raw, y), subsets)
+def _out_of_fold(
+    model: Surrogate, learners: list[Learner], raw: Floats, subsets: np.ndarray
+) -> Floats:
+    """Each row's scaled answer from the learner whose subset lacks it."""
     answers = model.offset(raw)
     if model.base:  # it is too good at the designs that it has seen
         answers += model.base.record.errors_at(raw)
     for learner, rows in zip(learners, subsets[:-1], strict=False):
-        answers[~rows] += model.ask(learner, raw[~rows], np.arange(y.shape[1]))
-    return learners, answers
+        answers[~rows] += model.ask(learner, raw[~rows], np.arange(answers.shape[1]))
+    return answers
 
 
 def _standing(model: Surrogate, y: Floats, answers: Floats, shares: Floats) -> Scores:

@@ -10,7 +10,7 @@ from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import fingerprint
 from windtwin.data.store import is_held_out
 from windtwin.models.card import Card
-from windtwin.models.cross_validation import Progress, cross_fit, one_thread
+from windtwin.models.cross_validation import Aside, Progress, cross_fit, one_thread
 from windtwin.models.fit import Fit
 from windtwin.models.inputs import Region, encode
 from windtwin.models.intervals import Misses, margins_for
@@ -22,14 +22,19 @@ FEWEST_ROWS = 4  # with a value, for each output
 FEWEST_TO_SPLIT = 12, 5  # for training and held out
 
 
-def fit_champion(card: Card, rows: pd.DataFrame, progress: Progress = lambda done: None) -> Fit:
+def fit_champion(
+    card: Card,
+    rows: pd.DataFrame,
+    progress: Progress = lambda done: None,
+    aside: Aside = lambda call: call,
+) -> Fit:
     """The best blend for each output, scored on rows that took no part in any choice.
 
     A `held_out` column says which those are, or else a hash of each design. A table too small
     to spare any is scored by cross-validation. `progress` counts up to len(learners) + 1.
     """
     train, held_out = split(card, rows)
-    fit = cross_fit(card, train, progress, to_come=held_out)
+    fit = cross_fit(card, train, progress, aside, to_come=held_out)
     if len(held_out):
         fit = _score_held_out(fit, held_out.reset_index(drop=True))
         if card.settings.refit:
@@ -47,7 +52,11 @@ def fit_quickly(card: Card, rows: pd.DataFrame) -> Surrogate:
 
 
 def fit_corrected(
-    card: Card, expensive: pd.DataFrame, cheap: pd.DataFrame, progress: Progress = lambda done: None
+    card: Card,
+    expensive: pd.DataFrame,
+    cheap: pd.DataFrame,
+    progress: Progress = lambda done: None,
+    aside: Aside = lambda call: call,
 ) -> Fit:
     """The champion of many cheap rows, and a Gaussian process for what it misses in expensive ones.
 
@@ -55,7 +64,7 @@ def fit_corrected(
     scores come from leaving them out in turn: one at a time, up to 25 rows.
     """
     designs = distinct_designs(card, expensive)
-    base = fit_champion(card, cheap, progress).surrogate
+    base = fit_champion(card, cheap, progress, aside).surrogate
     for name, spread in zip(card.outputs, base.output_scale.spread, strict=True):
         if not spread and designs[name].nunique() > 1:
             raise WindtwinError(f"'{name}' never varies in the cheap rows; leave that output out")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import MOCK_WARNING
+from windtwin.fem.workers import second_core
 from windtwin.models.assignment import Assignment
 from windtwin.models.card import Card, Input
 from windtwin.models.champion import Verdict, challenge
@@ -70,11 +71,14 @@ def train_surrogate(
     stored = {Card.read(store.path(version)).recipe: version for version in store.versions}
     version = stored.get(recipe(card, rows) if cheap is None else recipe(card, rows, cheap))
     if version is None:
-        with job.progress("Training", len(card.settings.learners) + 1) as show:
+        with (
+            job.progress("Training", len(card.settings.learners) + 1) as show,
+            second_core() as aside,
+        ):
             if cheap is None:
-                fit = fit_champion(card, rows, show)
+                fit = fit_champion(card, rows, show, aside)
             else:
-                fit = fit_corrected(card, rows, cheap, show)
+                fit = fit_corrected(card, rows, cheap, show, aside)
         if network := fit.candidates.get("network"):
             record_curves(job.run, card.outputs, vars(network)["losses"], vars(network)["weights"])
         version = store.add(fit.save)
