@@ -33,13 +33,12 @@ from windtwin.common.telemetry import switch_off_telemetry
 BIN = Path(sys.executable).parent
 
 
-def timed(label: str, call: Callable[[], object], repeat: bool) -> str:
+def timed(call: Callable[[], object], repeat: bool) -> str:
     seconds = []
     while not seconds or (repeat and sum(seconds) < 3):
         start = time.perf_counter()
         call()
         seconds.append(time.perf_counter() - start)
-    print(f"{label}: {np.median(seconds):.3g} s", file=sys.stderr)
     return f"{np.median(seconds):.3g}"
 
 
@@ -60,11 +59,11 @@ def by_command(job: Job) -> list[str]:
             output.seek(0)
             assert not process.returncode, output.read().decode()
 
-    return [timed(job.label, call, not job.flow), f"{max(peaks) / 1e9:.1f}" * (len(peaks) > 1)]
+    return [timed(call, not job.flow), f"{max(peaks) / 1e9:.1f}" * (len(peaks) > 1)]
 
 
 def by_python(job: Job) -> list[str]:
-    return [timed(job.label, job.call, not job.flow) if job.call else ""]
+    return [timed(job.call, not job.flow) if job.call else ""]
 
 
 def by_deployment(api: str, job: Job) -> list[str]:
@@ -72,13 +71,21 @@ def by_deployment(api: str, job: Job) -> list[str]:
 
     def call() -> None:
         url = f"{api}/deployments/{deployment(api, job.flow)['id']}/create_flow_run"
-        run = httpx.post(url, json={"parameters": job.parameters}).json()
+        run = answer("POST", url, json={"parameters": job.parameters})
         while not run["end_time"]:
             time.sleep(0.3)
-            run = httpx.get(f"{api}/flow_runs/{run['id']}").json()
+            run = answer("GET", f"{api}/flow_runs/{run['id']}")
         assert run["state_type"] == "COMPLETED", run["state"]
 
-    return [timed(job.label, call, repeat=False) if job.flow else ""]
+    return [timed(call, repeat=False) if job.flow else ""]
+
+
+def answer(method: str, url: str, **body: object) -> dict:
+    """Prefect says 503 while its database is busy, and its own client then tries again."""
+    while (response := httpx.request(method, url, timeout=60, **body)).status_code == 503:
+        print("Prefect is busy", file=sys.stderr)
+        time.sleep(0.3)
+    return response.raise_for_status().json()
 
 
 def deployment(api: str, flow: str | None) -> dict:
@@ -124,8 +131,10 @@ def served(registry: str) -> Iterator[list[str]]:
             rows = pd.read_parquet("million.parquet")[:count].to_json(orient="split", index=False)
             body = {"dataframe_split": json.loads(rows)}
             post = partial(httpx.post, f"{url}/invocations", json=body, timeout=120)
-            label = f"{count:,} rows"
-            yield [label, timed(label, lambda post=post: post().raise_for_status(), repeat=True)]
+            yield [
+                f"{count:,} rows",
+                timed(lambda post=post: post().raise_for_status(), repeat=True),
+            ]
 
 
 INTERFACES = {
@@ -149,6 +158,7 @@ def main() -> None:
             with chdir(shutil.copytree(inputs, Path(scratch, name))), interface() as measure:
                 for row, job in zip(rows, jobs(), strict=True):
                     row += measure(job)
+                    print(*row, sep="; ", file=sys.stderr)
     print_table(header, rows)
 
 
