@@ -14,7 +14,7 @@ import psutil
 
 
 def collect_rarely() -> None:
-    """Imports make a million lasting objects, which Python would scan again and again."""
+    """Imports make many lasting objects, which Python would scan again and again."""
     gc.set_threshold(2000, 10, 1000)
     atexit.register(gc.freeze)
 

@@ -29,7 +29,7 @@ class Workspace:
         # MLflow and Prefect put the path in a URL unescaped, and would open a database elsewhere.
         if odd := re.search(r"\?|%[0-9a-fA-F]{2}", str(path)):
             raise WindtwinError(
-                f"the workspace {path} has '{odd[0]}' in its path, which its databases cannot; "
+                f"{path}: MLflow and Prefect cannot use a workspace with '{odd[0]}' in its path; "
                 "rename the folder, or name another --workspace"
             )
         return cls(path)
