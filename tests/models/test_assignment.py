@@ -89,6 +89,7 @@ def test_a_row_needs_every_input_but_only_one_output():
         ({"b": 1}, {"inputs": ["b"]}, "inputs differ"),
         ({"y": [1, 2, 3] + [np.nan] * 5}, {}, "only 3 different designs"),
         ({"y": [1e38] * 8}, {}, "failed solve"),
+        ({f"c{n}": list("pqrs") * 2 for n in range(50)}, {}, "200 columns, .* this has 202"),
         ({"y_low": 1}, {"outputs": ["y", "y_low"]}, "uses the name 'y_low'"),
         ({"backend": ["builtin"] * 7 + ["mock"]}, {}, "row 8: is a mock result"),
     ],

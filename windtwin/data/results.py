@@ -58,8 +58,8 @@ def read_results(
     names |= {c: n for c, n in zip(wanted, outputs, strict=True) if n == c or n.upper() in ids}
     expected = {column: (units or {}).get(name, "") for column, name in names.items()}
     columns = {c: _input(table, c, expected[c]) for c in given}
-    columns |= {c: _numbers(table, c, expected[c]) for c in wanted}
-    rows = pd.DataFrame(columns)
+    rows = pd.DataFrame(columns | {c: _numbers(table, c, expected[c]) for c in wanted})
+    _check_categories(table, rows)
     faults = {
         "an empty input": rows[given].isna().any(axis=1),
         "no output": rows[wanted].isna().all(axis=1),
@@ -146,6 +146,16 @@ def _numbers(table: Table, column: str, unit: str) -> np.ndarray:
             "the mark of a failed solve; empty the cell"
         )
     return values
+
+
+def _check_categories(table: Table, rows: pd.DataFrame) -> None:
+    """A model gives each value of a category a column of its own."""
+    texts = rows.select_dtypes(exclude="number")
+    if (width := rows.shape[1] - texts.shape[1] + texts.nunique().sum()) > MOST_COLUMNS:
+        raise WindtwinError(
+            f"{table.source}: training takes up to {MOST_COLUMNS} columns, and with one for each "
+            f"value of a category this has {width}; name fewer inputs"
+        )
 
 
 def _plain_names(table: Table, inputs: list[str], outputs: list[str]) -> dict[str, str]:
