@@ -5,12 +5,14 @@ from dataclasses import fields
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
+from scipy.special import expit
 
 from windtwin.models.blend import choose_shares
 from windtwin.models.cross_validation import deal_folds
 from windtwin.models.intervals import Gauge, Margins, Misses, margins_for
 from windtwin.models.learners import LEARNERS, process
 from windtwin.models.learners.base import Lesson, linear_trend
+from windtwin.models.learners.exponentials import bell, matern, silu
 from windtwin.models.learners.kernel import Kernel, prior
 from windtwin.models.scores import measures
 from windtwin.models.settings import ModelSettings
@@ -56,6 +58,17 @@ def test_the_evidence_and_its_gradient(oblique):
     assert value == pytest.approx(-density - 12.5 * np.log(2 * np.pi))
     differences = approx_fprime(parameters, lambda p: Kernel(p, x).evidence(y)[0], 1e-5)
     assert gradient == pytest.approx(differences, abs=2e-3)
+
+
+def test_the_compiled_exponentials_agree_with_numpys_to_round_off():
+    r = np.append(np.random.default_rng(0).exponential(3, 10_000), [0, 1e-300, 99, 101, 1e150])
+    close = {"rtol": 1e-14, "atol": 1e-40}
+    np.testing.assert_allclose(bell(r.copy()), np.exp(-r), **close)
+    r = r[r < 50]
+    np.testing.assert_allclose(matern(r**2), (1 + r + r**2 / 3) * np.exp(-r), **close)
+    x = np.append(r, -r)
+    np.testing.assert_allclose(silu(x.copy()), x * expit(x), **close)
+    assert matern(np.array([-1e-15])) == pytest.approx(1, abs=1e-14)
 
 
 def test_with_more_rows_than_centres_all_rows_still_count(monkeypatch):

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from windtwin.common.arrays import Floats
-from windtwin.models.learners.kernel import Distances, matern
+from windtwin.models.learners.exponentials import matern
+from windtwin.models.learners.kernel import Distances
 
 MOST_CENTRES = 256
 NOISE = 1e-4

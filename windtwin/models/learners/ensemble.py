@@ -7,6 +7,7 @@ import numpy as np
 
 from windtwin.common.arrays import Floats, Ints
 from windtwin.models.learners.base import Learner, Lesson, detrend
+from windtwin.models.learners.exponentials import silu
 
 SEEDS = 3
 BATCH = 96
@@ -14,7 +15,7 @@ BATCH = 96
 
 @dataclass
 class Ensemble(Learner):
-    """Two SiLU layers that all outputs share. Predicting needs NumPy alone.
+    """Two SiLU layers that all outputs share. Predicting does not need PyTorch.
 
     Each layer is (seeds, inputs + 1, outputs), with the biases in its last row.
     """
@@ -45,8 +46,7 @@ class Ensemble(Learner):
     def predict(self, x: Floats, tasks: Ints) -> Floats:
         hidden = x
         for layer in (self.first, self.second):
-            hidden = hidden @ layer[:, :-1] + layer[:, -1:]
-            hidden /= 1 + np.exp(np.minimum(-hidden, 700))  # SiLU, short of overflow
+            hidden = silu(hidden @ layer[:, :-1] + layer[:, -1:])
         rest = (hidden @ self.last[:, :-1] + self.last[:, -1:]).mean(axis=0)
         return (rest + x @ self.trends[:, :-1].T + self.trends[:, -1])[:, tasks]
 

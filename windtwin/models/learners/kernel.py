@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from windtwin.common.arrays import Floats
+from windtwin.models.learners.exponentials import bell, matern
 
 OBLIQUE_UNIT = 0.1
 LARGEST = 14  # of any parameter
@@ -30,23 +31,7 @@ class Distances:
         left = np.ones((len(x), len(self.right)))
         left[:, :-2] = mapped = x @ self.stretch
         left[:, -2] = np.einsum("ij,ij->i", mapped, mapped)
-        squares = left @ self.right
-        return np.abs(squares, out=squares)  # round-off can leave a zero just below it
-
-
-def matern(squares: Floats) -> Floats:
-    """(1 + r + r² / 3) exp(-r). It works in place, since predictions spend their time here."""
-    r = np.sqrt(squares)
-    squares *= 1 / 3
-    squares += r
-    squares += 1
-    squares *= np.exp(np.negative(r, out=r), out=r)
-    return squares
-
-
-def bell(squares: Floats) -> Floats:
-    """exp(-r²), in place."""
-    return np.exp(np.negative(squares, out=squares), out=squares)
+        return left @ self.right
 
 
 class Kernel:
@@ -80,7 +65,7 @@ class Kernel:
         from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
         x, squares = self.centres, self.rough(self.centres)
-        r, dot = np.sqrt(squares), x @ x.T
+        r, dot = np.sqrt(abs(squares)), x @ x.T
         terms = np.array([matern(squares), bell(self.smooth(x)), 1 + dot, dot**2])
         covariance = np.tensordot(self.sizes[:4], terms, 1)
         covariance.flat[:: len(x) + 1] += self.noise

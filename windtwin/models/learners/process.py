@@ -8,7 +8,8 @@ import numpy as np
 
 from windtwin.common.arrays import Floats, Ints
 from windtwin.models.learners.base import Learner, Lesson, detrend
-from windtwin.models.learners.kernel import Kernel, bell, matern, tune
+from windtwin.models.learners.exponentials import bell, matern
+from windtwin.models.learners.kernel import Kernel, tune
 
 TUNING_ROWS = 400
 MOST_CENTRES = 1200

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from windtwin.common.arrays import Floats, Ints
-from windtwin.fem.backends.builtin.compiled import kernel
+from windtwin.common.compiled import compiled
 
 PANEL = 16
 
@@ -131,7 +131,7 @@ def _members(
     return members, pivots
 
 
-@kernel
+@compiled
 def _factorise(
     fronts: Fronts, slots: np.ndarray, values: tuple, room: Floats, rows: Floats, schur: Floats
 ) -> int:
@@ -171,7 +171,7 @@ def _factorise(
     return negative
 
 
-@kernel
+@compiled
 def _parent_sizes(fronts: Fronts, kept: int) -> Ints:
     sizes = np.empty(len(fronts.depth), np.int64)
     above = np.full(len(sizes) + 1, kept)
@@ -181,7 +181,7 @@ def _parent_sizes(fronts: Fronts, kept: int) -> Ints:
     return sizes
 
 
-@kernel
+@compiled
 def _scatter(flat: Floats, slots: np.ndarray, values: tuple, element: int) -> None:
     done = 0
     for block in values:
@@ -191,7 +191,7 @@ def _scatter(flat: Floats, slots: np.ndarray, values: tuple, element: int) -> No
         done += len(source)
 
 
-@kernel
+@compiled
 def _eliminate(front: Floats, factor: Floats) -> Floats:
     """Fill `factor` with the pivot rows D Lᵀ, and return what they take from the other rows."""
     pivots, size = factor.shape
@@ -215,7 +215,7 @@ def _eliminate(front: Floats, factor: Floats) -> Floats:
     return np.dot(_multipliers(factor, pivots, size).T, outer)
 
 
-@kernel
+@compiled
 def _multipliers(factor: Floats, first: int, last: int) -> Floats:
     scaled = np.empty((len(factor), last - first))
     for k in range(len(factor)):
@@ -225,7 +225,7 @@ def _multipliers(factor: Floats, first: int, last: int) -> Floats:
     return scaled
 
 
-@kernel
+@compiled
 def reduce(factors: Factors, x: Floats) -> None:
     """Forward pass, in place. The kept unknowns' entries become the load on `schur`."""
     fronts, rows = factors.fronts, factors.rows
@@ -245,7 +245,7 @@ def reduce(factors: Factors, x: Floats) -> None:
             x[unknowns[j]] = local[j]
 
 
-@kernel
+@compiled
 def expand(factors: Factors, x: Floats) -> None:
     """Backward pass, in place, once the kept unknowns' entries hold their solution."""
     fronts, rows = factors.fronts, factors.rows

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from windtwin.common.arrays import Floats
-from windtwin.fem.backends.builtin.compiled import kernel
+from windtwin.common.compiled import compiled
 from windtwin.fem.backends.builtin.element import NODES, Basis
 from windtwin.fem.backends.builtin.sweep import Sweep
 from windtwin.fem.section import Section
@@ -76,7 +76,7 @@ class Points:
         return (self.sweep.gains.swapaxes(1, 2) @ slopes).reshape(self.base.shape)
 
 
-@kernel
+@compiled
 def _geometry(section: Floats, angles: int) -> tuple[Floats, Floats, Floats, Floats]:
     """From r and z with their derivatives along and through, repeated for each angle."""
     count = section.shape[2]

@@ -17,12 +17,12 @@ import numpy as np
 from numba import njit
 
 from windtwin.common.arrays import Floats
-from windtwin.fem.backends.builtin.compiled import kernel
+from windtwin.common.compiled import compiled
 
 FLAT = 0.25
 
 
-@kernel
+@compiled
 def first_invariant_slopes(
     excess: float, c10: float, c20: float, c30: float
 ) -> tuple[float, float]:
@@ -36,7 +36,7 @@ def first_invariant_slopes(
     return c10 + excess * (2 * c20 + 3 * c30 * excess), 2 * c20 + 6 * c30 * excess
 
 
-@kernel
+@compiled
 def kinematics(g: Floats, metric: Floats) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     """From base vectors g (3, 3, n) and the inverse reference metric (3, 3, n), return
 
@@ -80,7 +80,7 @@ def _dot(left: Floats, i: int, right: Floats, j: int, p: int) -> float:
     )
 
 
-@kernel
+@compiled
 def respond(
     g: Floats,
     pressure: Floats,
@@ -158,7 +158,7 @@ def respond(
     return stress, ratio, coupling
 
 
-@kernel
+@compiled
 def stop_rollover(
     g: Floats, normal: Floats, strength: Floats, stress: Floats, tangent: Floats
 ) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from windtwin.common.arrays import Floats
+from windtwin.common.compiled import compiled
 from windtwin.fem.backends.builtin.body import Body
-from windtwin.fem.backends.builtin.compiled import kernel
 from windtwin.fem.backends.builtin.frontal import Factors, expand, reduce
 
 MAX_FACTORISATIONS = 6
@@ -64,7 +64,7 @@ def equilibrate(
     return None
 
 
-@kernel
+@compiled
 def correction(
     factors: Factors, state: Floats, forces: Floats, target: Target
 ) -> tuple[Floats, Floats]:
@@ -85,7 +85,7 @@ def correction(
     return step, held
 
 
-@kernel
+@compiled
 def _mix(state: Floats, states: Floats, steps: Floats, first_move: int) -> tuple[Floats, float]:
     """Anderson mixing: the next state is the blend of corrected ones whose steps cancel best.
 
@@ -105,7 +105,7 @@ def _mix(state: Floats, states: Floats, steps: Floats, first_move: int) -> tuple
     return np.dot(weights / weights.sum(), states), np.sqrt(gram[-1, -1] / moved)
 
 
-@kernel
+@compiled
 def _solve_small(matrix: Floats, right: Floats, given: np.ndarray) -> tuple[Floats, bool]:
     """Gauss-Jordan for a few unknowns, where `right` is the answer itself in `given` rows.
 

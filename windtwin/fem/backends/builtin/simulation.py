@@ -23,7 +23,7 @@ LIMITS_AGREE = 0.05
 
 
 def load_kernels() -> None:
-    """Numba sets itself up on the first call of any kernel, which takes most of a second."""
+    """Numba sets itself up on the first compiled call, which takes most of a second."""
     first_invariant_slopes(0.0, 1.0, 0.0, 0.0)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from windtwin.common.arrays import Floats
-from windtwin.fem.backends.builtin.compiled import kernel
+from windtwin.common.compiled import compiled
 from windtwin.fem.backends.builtin.grid import Points
 from windtwin.fem.backends.builtin.material_point import first_invariant_slopes, kinematics
 from windtwin.fem.materials import Compound, Steel
@@ -19,7 +19,7 @@ def stress_and_strain(
     return _from_stretch(b, scalars[2] / points.jacobian, points.is_rubber, energies)
 
 
-@kernel
+@compiled
 def _from_stretch(
     b: Floats, ratio: Floats, is_rubber: np.ndarray, energies: Floats
 ) -> tuple[Floats, Floats]:
@@ -45,7 +45,7 @@ def _from_stretch(
     return stress, strain
 
 
-@kernel
+@compiled
 def _two_largest_eigenvalues(b: Floats, p: int) -> tuple[float, float]:
     """The trigonometric solution of the characteristic cubic of the symmetric b[:, :, p]."""
     mean = (b[0, 0, p] + b[1, 1, p] + b[2, 2, p]) / 3

@@ -1,4 +1,4 @@
-"""How the solver's inner loops are compiled."""
+"""How the inner loops of the solver and the models are compiled."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,13 +8,13 @@ import numpy as np
 from numba import njit
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any]) -> Any:
     # Not full fastmath: an element that turns inside out must still give not-a-number.
     fastmath = {"contract", "reassoc", "arcp"}
-    compiled = njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    native = njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     with suppress(RuntimeError):  # neither the package nor the home folder can be written
-        compiled.enable_caching()
-    return compiled
+        native.enable_caching()
+    return native
 
 
 # Freeing one large block teaches glibc to keep such blocks instead of handing them back to the
