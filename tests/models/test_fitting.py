@@ -87,9 +87,10 @@ def test_intervals_cover_about_nine_in_ten_and_widen_outside(fit):
     assert far.offset_high - far.offset_low > 3 * (near.offset_high - near.offset_low)
 
 
-def test_intervals_follow_a_smooth_output_that_more_rows_help_greatly():
+@pytest.mark.parametrize("count", [60, 130])
+def test_intervals_follow_a_smooth_output_that_more_rows_help_greatly(count):
     covered = [
-        errors(fitted(solved(130, seed)).surrogate, solved(500, seed=9)).coverage
+        errors(fitted(solved(count, seed)).surrogate, solved(500, seed=9)).coverage
         for seed in range(4)
     ]
     assert 0.86 < np.mean(covered) < 0.95

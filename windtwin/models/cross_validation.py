@@ -1,6 +1,7 @@
 """Every learner on the same folds, and the blend and margins that their errors call for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -52,20 +53,17 @@ def cross_fit(
             trainings["network"] = aside(trainings["network"])
         for done, (name, train) in enumerate(trainings.items(), 1):
             learners[name] = train()
-            answers[name] = _out_of_fold(model, learners[name], raw, subsets)
+            answers[name] = _out_of_fold(model, learners[name][:-1], raw, subsets[:-1])
             progress(done)
         candidates = {name: by_subset[-1] for name, by_subset in learners.items()}
         z, tolls = model.output_scale(y), [learner.toll for learner in candidates.values()]
         chosen = choose_shares(np.array([*answers.values()]) - z, tolls)
         shares = dict(zip(candidates, chosen, strict=True))
         model.shares = {name: share for name, share in shares.items() if share.any()}
-        blended = np.sum([np.where(s, s * answers[n], 0) for n, s in shares.items()], axis=0)
-        model.record, evidence, x = Record(raw, blended - z), [], model.input_scale(raw)
-        for at, rows in enumerate(subsets):
-            model.learners = {name: learners[name][at] for name in model.shares}
-            novelty = Novelty.fit(x[rows], model.novelty.rates)(x[~rows])
-            gauge = model.gauge(raw[rows], y[rows])
-            evidence.append(Misses(model.record.errors[~rows], novelty, gauge))
+        model.learners = {name: candidates[name] for name in model.shares}
+        blended = _blend(model, answers)
+        model.record = Record(raw, blended - z)
+        evidence = _misses(model, learners, model.record, y, subsets)
 
     *by_fold, own = [margins_for(misses.gauge, evidence) for misses in evidence]
     model.margins, margin = own, np.empty_like(z)
@@ -81,6 +79,15 @@ def cross_fit(
     }
     model.card = card.model_copy(update=results)
     return Fit(model, model, designs, predicted, candidates, evidence)
+
+
+def cross_check(model: Surrogate, raw: Floats, y: Floats) -> list[Misses]:
+    """The misses of a finished blend, when it is trained afresh without each tenth of its rows."""
+    subsets = deal_folds(y, 10) != np.arange(10)[:, None]
+    learners = {n: own.fit(model.lesson(own, raw, y), subsets) for n, own in model.learners.items()}
+    answers = {name: _out_of_fold(model, learners[name], raw, subsets) for name in learners}
+    record = Record(raw, _blend(model, answers) - model.output_scale(y))
+    return _misses(model, learners, record, y, subsets)
 
 
 def one_thread() -> threadpool_limits:
@@ -122,9 +129,31 @@ def _out_of_fold(
     answers = model.offset(raw)
     if model.base:  # it is too good at the designs that it has seen
         answers += model.base.record.errors_at(raw)
-    for learner, rows in zip(learners, subsets[:-1], strict=False):
+    for learner, rows in zip(learners, subsets, strict=True):
         answers[~rows] += model.ask(learner, raw[~rows], np.arange(answers.shape[1]))
     return answers
+
+
+def _blend(model: Surrogate, answers: dict[str, Floats]) -> Floats:
+    """A learner without a share may have diverged, so its answers are not even multiplied by 0."""
+    return np.sum([np.where(s, s * answers[name], 0) for name, s in model.shares.items()], axis=0)
+
+
+def _misses(
+    model: Surrogate,
+    learners: dict[str, list[Learner]],
+    record: Record,
+    y: Floats,
+    subsets: np.ndarray,
+) -> list[Misses]:
+    """For each subset, how the blend of its learners did on the other rows."""
+    evidence, x = [], model.input_scale(record.raw)
+    for at, rows in enumerate(subsets):
+        blend = replace(model, learners={name: learners[name][at] for name in model.shares})
+        novelty = Novelty.fit(x[rows], model.novelty.rates)(x[~rows])
+        gauge = blend.gauge(record.raw[rows], y[rows])
+        evidence.append(Misses(record.errors[~rows], novelty, gauge))
+    return evidence
 
 
 def _standing(model: Surrogate, y: Floats, answers: Floats, shares: Floats) -> Scores:

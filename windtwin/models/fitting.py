@@ -10,7 +10,7 @@ from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import fingerprint
 from windtwin.data.store import is_held_out
 from windtwin.models.card import Card
-from windtwin.models.cross_validation import Aside, Progress, cross_fit, one_thread
+from windtwin.models.cross_validation import Aside, Progress, cross_check, cross_fit, one_thread
 from windtwin.models.fit import Fit
 from windtwin.models.inputs import Region, encode
 from windtwin.models.intervals import Misses, margins_for
@@ -20,6 +20,7 @@ from windtwin.models.surrogate import Record, Surrogate
 
 FEWEST_ROWS = 4  # with a value, for each output
 FEWEST_TO_SPLIT = 12, 5  # for training and held out
+FEW_ROWS = 100  # below which the trial's folds are far worse than the served model
 
 
 def fit_champion(
@@ -146,5 +147,6 @@ def _refit(fit: Fit, designs: pd.DataFrame) -> Surrogate:
         learners=learners,
     )
     held_out = Misses(errors, trial.novelty(trial.input_scale(unseen)), fit.evidence[-1].gauge)
-    served.margins = margins_for(served.gauge(raw, y), [*fit.evidence, held_out])
+    evidence = cross_check(served, raw, y) if len(y) < FEW_ROWS else [*fit.evidence, held_out]
+    served.margins = margins_for(served.gauge(raw, y), evidence)
     return served
