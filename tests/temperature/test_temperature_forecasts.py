@@ -4,8 +4,9 @@ import pytest
 
 from windtwin import WindtwinError
 from windtwin.data.tables import Table
+from windtwin.fem.workers import second_core
+from windtwin.models.temperature.candidates import blend_weights
 from windtwin.models.temperature.card import FILE, Training
-from windtwin.models.temperature.forecaster import blend_weights
 from windtwin.models.temperature.model import WEIGHTS, TemperatureModel
 from windtwin.models.temperature.scoring import held_out_forecasts, score
 from windtwin.models.temperature.track import tracks_of
@@ -60,6 +61,14 @@ def test_training_is_blind_to_the_held_out_period(first, fleet_of):
     one, other = (fit_model(fleet_of(own), training)[0] for own in (rows, changed))
     assert one.expectation
     assert one.model_dump_json() == other.model_dump_json()
+
+
+def test_a_second_core_gives_the_same_forecasts(first, fleet_of, track_of):
+    fleet, training = fleet_of(first.iloc[:700]), Training(horizons=[1, 3])
+    with second_core() as aside:
+        trained = fit_model(fleet, training, aside=aside), fit_model(fleet, training)
+    one, other = (model.forecast(track_of(first), 0)[ENDS] for model, _ in trained)
+    pd.testing.assert_frame_equal(one, other, rtol=0, atol=1e-6)
 
 
 def test_nothing_before_a_gap_reaches_the_features_after_it(model, first, track_of):

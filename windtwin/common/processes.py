@@ -4,13 +4,15 @@ import atexit
 import gc
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from uuid import uuid4
 
 import psutil
+
+Aside = Callable[[Callable], Callable]  # may start a call elsewhere; gives one for its result
 
 
 def collect_rarely() -> None:

@@ -15,7 +15,7 @@ from typing import Any
 import loky.backend
 from pebble import ProcessPool
 
-from windtwin.common.processes import Mark, collect_rarely, exit_with, kill_descendants
+from windtwin.common.processes import Aside, Mark, collect_rarely, exit_with, kill_descendants
 
 ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -44,7 +44,7 @@ class Workers:
 
 
 @contextmanager
-def second_core() -> Iterator[Callable[[Callable], Callable]]:
+def second_core() -> Iterator[Aside]:
     """Yield a function that starts a call in another process, and gives one that waits for it."""
     workers = Workers(1)
 

@@ -1,9 +1,9 @@
 """Contenders trained on the same rows with several seeds, and scored on the same held-out rows."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -38,14 +38,15 @@ class Outcome:
             summary[measure] = table.agg(["mean", "std"]).to_dict()
         return summary  # type: ignore[return-value]
 
-    def save(self, path: Path) -> None:
-        with atomic(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, **vars(self))
 
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
-            return cls(**arrays)
+def kept(path: Path, train: Callable[[], Outcome]) -> Outcome:
+    """The outcome stored at `path`, after training for it if there is none."""
+    if not path.exists():
+        outcome = train()
+        with atomic(path) as scratch, scratch.open("wb") as file:
+            np.savez(file, **vars(outcome))
+    with np.load(path) as arrays:
+        return Outcome(**arrays)
 
 
 def check_seeds(seeds: int) -> None:

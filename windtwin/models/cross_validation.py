@@ -9,6 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from windtwin.common.arrays import Floats, Ints
+from windtwin.common.processes import Aside
 from windtwin.models.blend import choose_shares
 from windtwin.models.card import Card, Scores
 from windtwin.models.fit import Fit
@@ -23,7 +24,6 @@ from windtwin.models.surrogate import Record, Surrogate
 
 LEAVE_ONE_OUT_ROWS = 25
 Progress = Callable[[int], None]
-Aside = Callable[[Callable], Callable]  # may start a call elsewhere; gives one for its result
 
 
 def cross_fit(

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
+from windtwin.common.processes import Aside
 from windtwin.common.settings import fingerprint
 from windtwin.data.store import is_held_out
 from windtwin.models.card import Card
-from windtwin.models.cross_validation import Aside, Progress, cross_check, cross_fit, one_thread
+from windtwin.models.cross_validation import Progress, cross_check, cross_fit, one_thread
 from windtwin.models.fit import Fit
 from windtwin.models.inputs import Region, encode
 from windtwin.models.intervals import Misses, margins_for

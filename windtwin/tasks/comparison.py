@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from windtwin.common.settings import fingerprint
+from windtwin.fem.workers import second_core
 from windtwin.models.card import Card
-from windtwin.models.comparison import BLEND, Outcome, try_blend, try_network
+from windtwin.models.comparison import BLEND, Outcome, kept, try_blend, try_network
 from windtwin.models.fitting import recipe
-from windtwin.models.multitask.lineups import LINEUPS, Entry
+from windtwin.models.multitask.lineups import LINEUPS
 from windtwin.reports.comparison_chapters import comparison_chapters
 from windtwin.reports.page import Report
 from windtwin.tasks.job import Job, step
@@ -18,13 +19,17 @@ from windtwin.tasks.training import record_curves
 
 
 def compare_lineup(job: Job, card: Card, rows: pd.DataFrame, seeds: int) -> dict[str, Outcome]:
-    lineup, outcomes = LINEUPS[card.settings.preset], {}
-    with job.progress("Comparing", len(lineup) + 1) as show:
-        for entry in lineup:
-            outcomes[entry.name] = step(entry.name)(_try_entry)(job, card, rows, entry, seeds)
+    cards = {
+        entry.name: card.model_copy(update={"settings": entry.settings(card.settings)})
+        for entry in LINEUPS[card.settings.preset]
+    }
+    contenders = [(name, own, seeds) for name, own in cards.items()] + [(BLEND, card, 1)]
+    trainings, outcomes = [_training(job, rows, *contender) for contender in contenders], {}
+    with job.progress("Comparing", len(contenders)) as show, second_core() as aside:
+        trainings[1::2] = map(aside, trainings[1::2])
+        for (name, own, count), train in zip(contenders, trainings, strict=True):
+            outcomes[name] = step(name)(_record)(job, train, name, own, count)
             show(len(outcomes))
-        outcomes[BLEND] = step(BLEND)(_contend)(job, BLEND, card, rows, 1, try_blend)
-        show(len(outcomes))
     return outcomes
 
 
@@ -41,25 +46,15 @@ def report_comparison(
     return job.publish(Report(f"{job.name}: networks compared", lead, chapters, caveats))
 
 
-def _try_entry(job: Job, card: Card, rows: pd.DataFrame, entry: Entry, seeds: int) -> Outcome:
-    own = card.model_copy(update={"settings": entry.settings(card.settings)})
-    return _contend(job, entry.name, own, rows, seeds, partial(try_network, seeds=seeds))
-
-
-def _contend(
-    job: Job,
-    name: str,
-    card: Card,
-    rows: pd.DataFrame,
-    seeds: int,
-    train: Callable[[Card, pd.DataFrame], Outcome],
-) -> Outcome:
-    """Train one contender, unless its outcome is stored, and record it as a child run."""
+def _training(job: Job, rows: pd.DataFrame, name: str, card: Card, seeds: int) -> Callable:
     path = job.folder / "comparisons" / f"{fingerprint(recipe(card, rows), name, seeds)}.npz"
+    train = try_blend if name == BLEND else partial(try_network, seeds=seeds)
+    return partial(kept, path, partial(train, card, rows))
+
+
+def _record(job: Job, train: Callable[[], Outcome], name: str, card: Card, seeds: int) -> Outcome:
     with job.run.child(name) as run:
-        if not path.exists():
-            train(card, rows).save(path)
-        outcome = Outcome.load(path)
+        outcome = train()
         network = card.settings.model_dump(exclude={"learners", "folds", "refit"})
         run.params({"seeds": seeds} | ({"architecture": "blend"} if name == BLEND else network))
         run.tags({"mock": str(card.mock).lower()})

@@ -8,6 +8,7 @@ import pandas as pd
 from windtwin.common.errors import WindtwinError
 from windtwin.data.scada.fleet import Fleet
 from windtwin.data.tables import Table
+from windtwin.fem.workers import second_core
 from windtwin.models.store import ModelStore
 from windtwin.models.temperature.card import TemperatureCard, Training
 from windtwin.models.temperature.cautions import forecast_cautions
@@ -32,8 +33,8 @@ class Trained:
 @step("Train and compare")
 def train_forecasters(job: Job, fleet: Fleet, training: Training) -> Trained:
     job.run.params(training.model_dump())
-    with job.progress("Training", stages(training)) as show:
-        model, published = fit_model(fleet, training, show)
+    with job.progress("Training", stages(training)) as show, second_core() as aside:
+        model, published = fit_model(fleet, training, show, aside)
     forecasts = held_out_forecasts(model, tracks_of(fleet, training.held_out), published)
     model.card.metrics = score(forecasts)
     job.run.metrics(

@@ -1,17 +1,19 @@
 """From a fleet's readings to a temperature model. Nothing here sees the held-out period."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from windtwin.common.errors import WindtwinError
+from windtwin.common.processes import Aside
 from windtwin.data.scada.fleet import Fleet
 from windtwin.models.temperature.alarms import threshold_for
+from windtwin.models.temperature.candidates import Candidates
 from windtwin.models.temperature.card import TemperatureCard, Training
 from windtwin.models.temperature.expected import Drivers, fit_expectation
-from windtwin.models.temperature.forecaster import fit_forecaster
 from windtwin.models.temperature.model import TemperatureModel, compared
 from windtwin.models.temperature.published import COMPARISONS, HYBRID, WINDOW
 from windtwin.models.temperature.published.training import Published, examples_of, fit_published
@@ -26,24 +28,35 @@ def stages(training: Training) -> int:
 
 
 def fit_model(
-    fleet: Fleet, training: Training, show: Callable[[int], None] = lambda done: None
+    fleet: Fleet,
+    training: Training,
+    show: Callable[[int], None] = lambda done: None,
+    aside: Aside = lambda call: call,
 ) -> tuple[TemperatureModel, list[Published]]:
     """The model, and the published networks that it is to be compared with, the hybrid first."""
     tracks, done = tracks_of(fleet, training.held_out), count(1)
     _require_enough(tracks, max(training.horizons[-1], WINDOW))
-    examples, published = examples_of(tracks, [Period.TRAINING], training.horizons), []
-    for name in (HYBRID, *COMPARISONS * training.compare):
-        published.append(fit_published(name, examples, training.horizons))
+    examples = examples_of(tracks, [Period.TRAINING], training.horizons)
+    networks: list[Callable] = [
+        partial(fit_published, name, examples, training.horizons)
+        for name in (HYBRID, *COMPARISONS * training.compare)
+    ]
+    networks[::2] = map(aside, networks[::2])  # the hybrid takes about as long as all the rest
+    named, candidates, published = list(fleet.columns.roles.values()), [], []
+    for horizon in training.horizons:
+        candidates.append(Candidates.fit(tracks, named, horizon))
+        show(next(done))
+    thresholds, monitoring = _fit_monitoring(tracks, fleet.columns.drivers)
+    show(next(done))
+    for trained in networks:
+        published.append(trained())
         show(next(done))
     hybrid = [
         published[0].predict(t.windows(WINDOW)[t.period == Period.VALIDATION]) for t in tracks
     ]
-    named, forecasters = list(fleet.columns.roles.values()), []
-    for at, horizon in enumerate(training.horizons):
-        forecasters.append(fit_forecaster(tracks, named, horizon, [own[:, at] for own in hybrid]))
-        show(next(done))
-    thresholds, monitoring = _fit_monitoring(tracks, fleet.columns.drivers)
-    show(next(done))
+    forecasters = [
+        own.blend(tracks, [ahead[:, at] for ahead in hybrid]) for at, own in enumerate(candidates)
+    ]
     card = TemperatureCard(
         columns=fleet.columns,
         training=training,
