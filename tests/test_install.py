@@ -68,9 +68,8 @@ model = mlflow.pyfunc.load_model("models:/generator-mount@champion")
 design = dict(inner_rubber=17, outer_rubber=17, sheet_thickness=3, taper=30, length=80)
 print(model.predict([design | {"inner_radius": 36}]).vertical_stiffness[0])
 """
-    stiffness = output_of(
-        new_environment(tmp_path / "bare"), "-c", script, cwd=workspace, home=home
-    )
+    bare = new_environment(tmp_path / "bare")
+    stiffness = output_of(bare, "-c", script, cwd=workspace, home=installed)  # which is read-only
     assert float(stiffness) == pytest.approx(7.45, rel=0.02)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ def compiled(function: Callable[..., Any]) -> Any:
     # Not full fastmath: an element that turns inside out must still give not-a-number.
     fastmath = {"contract", "reassoc", "arcp"}
     native = njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
-    with suppress(RuntimeError):  # neither the package nor the home folder can be written
-        native.enable_caching()
+    # A served model's source is zipped, and then Numba does not check that its cache is writable.
+    if Path(function.__code__.co_filename).is_file():
+        with suppress(RuntimeError):  # neither the package nor the home folder can be written
+            native.enable_caching()
     return native
 
 
