@@ -48,6 +48,8 @@ def causes(fleet):
                 "%B %d, %Y %H:%M",
             )
         ),
+        TIMES.tz_convert("Europe/Berlin").strftime("%d-%b-%Y %H:%M:%S %Z"),
+        TIMES.tz_convert("Europe/Helsinki").strftime("%d.%m.%Y %H:%M %Z"),
         TIMES.tz_convert("Asia/Kolkata").astype(str),
         TIMES + pd.to_timedelta(np.arange(30) % 4, unit="s"),
         TIMES.as_unit("s").astype("int64"),
@@ -59,6 +61,36 @@ def test_times_are_read_however_they_are_written(read, written):
     rows = read(readings(time=written)).turbines["A"]
     assert list(rows.index) == list(TIMES)
     assert rows.oil.to_numpy() == pytest.approx(OIL)
+
+
+@pytest.mark.parametrize(
+    ("title", "header", "hours"),
+    [
+        ("# Time zone: UTC\n", "time", 0),
+        ("# Time zone: GMT-3\n", "time", -3),
+        ("# Time zone: W. Europe Standard Time\n", "time", 2),
+        ("", "time (UTC+05:30)", 5.5),
+        ("", "Time [Europe/London]", 1),
+        ("", "timestamp_utc", 0),
+        ("", "time (local)", 2),
+    ],
+)
+def test_a_zone_that_the_file_states_outranks_the_option(read, title, header, hours):
+    rows = readings(time=TIMES.tz_localize(None) + pd.Timedelta(hours=hours))
+    text = title + rows.rename(columns={"time": header}).to_csv(index=False)
+    assert list(read(text, timezone="Europe/Berlin").turbines["A"].index) == list(TIMES)
+
+
+def test_a_turbines_number_is_not_taken_for_a_year(read):
+    files = {"WTG_2001.csv": readings(), "WTG_2002_2024.csv": readings(oil=OIL + 1)}
+    assert list(read(files).turbines) == ["WTG_2001", "WTG_2002"]
+
+
+def test_files_must_agree_on_a_signals_unit(read):
+    header, rows = readings().to_csv(index=False).split("\n", 1)
+    files = {f"{unit}.csv": f"{header}\n,°C,{unit}\n{rows}" for unit in ("MW", "kW")}
+    with pytest.raises(WindtwinError, match=r"kW.csv: column 'power' is in kW; convert it to MW"):
+        read(files)
 
 
 def test_a_date_column_is_joined_with_a_clock_column(read):
@@ -156,6 +188,8 @@ def test_extremes_are_paired_with_their_means():
     [
         (readings().rename(columns={"oil": "oill"}), "did you mean 'oill'"),
         (readings().rename(columns={"oil": "oil (°F)"}), "convert it to °C"),
+        (readings(**{"ambient (°F)": OIL}), "convert it to °C"),
+        (readings(time=TIMES.strftime("%Y-%m-%d %H:%M IST")), "any zone like"),
         (readings(oil=OIL + 273), "no usable value"),
         (readings(oil="warm"), "line 2: column 'oil' has 'warm'"),
         (readings(end=TIMES), "time or end.*--time"),

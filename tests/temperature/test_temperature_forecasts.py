@@ -3,11 +3,13 @@ import pandas as pd
 import pytest
 
 from windtwin import WindtwinError
+from windtwin.data.scada.fleet import fleet_from_frame
 from windtwin.data.tables import Table
 from windtwin.fem.workers import second_core
 from windtwin.models.temperature.candidates import blend_weights
 from windtwin.models.temperature.card import FILE, Training
 from windtwin.models.temperature.model import WEIGHTS, TemperatureModel
+from windtwin.models.temperature.plan import Plan
 from windtwin.models.temperature.scoring import held_out_forecasts, score
 from windtwin.models.temperature.track import tracks_of
 from windtwin.models.temperature.training import fit_model
@@ -26,8 +28,9 @@ def track_of(fleet_of):
     return lambda rows: tracks_of(fleet_of(rows))[0]
 
 
-def plan(**columns):
-    return Table(pd.DataFrame(columns))
+@pytest.fixture
+def plan(model):
+    return lambda **given: Plan.read(Table(pd.DataFrame(given)), model.card, model.card.columns)
 
 
 def test_the_default_beats_persistence_with_honest_intervals(model, farm, fleet_of):
@@ -105,7 +108,7 @@ def test_blend_weights_recover_a_known_mixture():
     assert weights == pytest.approx({"a": 0.7, "b": 0.3}, abs=0.002)
 
 
-def test_a_what_if_settles_where_the_generating_law_does(model, first, track_of):
+def test_a_what_if_settles_where_the_generating_law_does(model, first, track_of, plan):
     rows = model.what_if(track_of(first), plan(power=[1000], ambient=[10]), 72)
     settled = 28 + 0.5 * 10 + 16 + 14 * 0.5 + 1
     assert rows.forecast.iloc[-1] == pytest.approx(settled, abs=1.5)
@@ -116,16 +119,43 @@ def test_a_what_if_settles_where_the_generating_law_does(model, first, track_of)
     assert (hotter.forecast - rows.forecast).to_numpy() == pytest.approx(8, abs=0.01)
 
 
-def test_a_timed_plan_holds_each_row_until_the_next(model, first, track_of):
+def test_a_timed_plan_holds_each_row_until_the_next(model, first, track_of, plan):
     times = first.time.iloc[-1] + pd.to_timedelta([10, 40, 60], "min")
     timed = model.what_if(track_of(first), plan(time=times.astype(str), power=[100, 900, 0]))
     stepped = model.what_if(track_of(first), plan(power=[100, 100, 100, 900, 900, 0]))
     pd.testing.assert_frame_equal(timed, stepped)
-    with pytest.raises(WindtwinError, match="did you mean 'power'"):
-        model.what_if(track_of(first), plan(powr=[1]))
 
 
-def test_one_turbines_outage_does_not_stop_the_fleets_what_if(model, first, fleet_of):
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"powr": [1]}, "did you mean 'power'"),
+        ({"Power (MW)": [2]}, "is in MW; convert it to kW"),
+        ({"ambient (°F)": [40]}, "convert it to °C"),
+        ({"time": ["2024-05-10 02:00"], "power": [1]}, "UTC or local"),
+    ],
+)
+def test_a_plan_that_could_be_misread_is_refused(plan, given, message):
+    with pytest.raises(WindtwinError, match=message):
+        plan(**given)
+
+
+@pytest.mark.parametrize(("zone", "hour"), [(None, 10), ("Europe/London", 11)])
+def test_a_plan_is_in_the_readings_zone_unless_one_is_given(model, first, zone, hour):
+    local = first.assign(time=first.time.dt.tz_localize(None)).iloc[:99]
+    local = local.rename(columns={"time": "time (Europe/Berlin)"})
+    fleet = fleet_from_frame(local, model.card.reading(), model.card.needs())
+    table = Table(pd.DataFrame({"time": ["2024-05-10 12:00"], "power [kW]": [1]}))
+    assert Plan.read(table, model.card, fleet.columns, zone).starts[0].hour == hour
+
+
+def test_readings_in_another_unit_than_trainings_are_refused(model, first):
+    megawatts = first.rename(columns={"power": "power (MW)"})
+    with pytest.raises(WindtwinError, match="is in MW; convert it to kW"):
+        fleet_from_frame(megawatts, model.card.reading(), model.card.needs())
+
+
+def test_one_turbines_outage_does_not_stop_the_fleets_what_if(model, first, fleet_of, plan):
     tracks = tracks_of(fleet_of(pd.concat([first, first.iloc[:9].assign(turbine="late")])))
     rows, [refusal] = model.what_ifs(tracks, plan(power=[100, 200, 300]), 2)
     assert list(rows.horizon) == [1, 2]

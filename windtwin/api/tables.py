@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from windtwin.common.errors import WindtwinError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from windtwin.data.tables import Table
+
+
+def tabular(given: Any) -> pd.DataFrame | str | Path:
+    """A file as it is; and one design, a list of them or columns as a DataFrame."""
+    import pandas as pd
+
+    if isinstance(given, str | Path | pd.DataFrame):
+        return given
+    if isinstance(given, Mapping | pd.Series):
+        given = dict(given)
+        given = given if any(map(pd.api.types.is_list_like, given.values())) else [given]
+    try:
+        return pd.DataFrame(given)
+    except ValueError as error:
+        raise WindtwinError(f"give a DataFrame or a file, not this: {error}") from None
 
 
 def open_table(table: pd.DataFrame | str | Path) -> Table:
@@ -17,11 +37,27 @@ def open_table(table: pd.DataFrame | str | Path) -> Table:
     return read_table(Path(table)) if isinstance(table, str | Path) else Table(table)
 
 
-def check_out(out: str | Path | None) -> None:
+@contextmanager
+def as_file(given: Any, stem: str) -> Iterator[Any]:
+    """For what takes only paths, as a flow does: a DataFrame as a file, and all else as it is."""
+    import pandas as pd
+
+    if not isinstance(given, pd.DataFrame):
+        yield given
+        return
+    labelled = isinstance(given.index, pd.DatetimeIndex) or any(given.index.names)
+    with tempfile.TemporaryDirectory() as scratch:
+        # The SCADA import's cache goes by the last three parts of a path.
+        path = Path(scratch, "given", "frames", f"{stem}.parquet")
+        deliver(given.reset_index() if labelled else given, path)
+        yield path
+
+
+def check_out(out: str | Path | None, given: Any = None) -> None:
     from windtwin.data.tables import check_writable
 
     if out is not None:
-        check_writable(Path(out))
+        check_writable(Path(out), Path(given) if isinstance(given, str | Path) else None)
 
 
 def deliver(frame: pd.DataFrame, out: str | Path | None) -> pd.DataFrame:

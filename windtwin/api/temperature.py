@@ -5,13 +5,12 @@
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from windtwin.api.tables import check_out
+from windtwin.api.tables import as_file, check_out
 from windtwin.common.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -77,16 +76,17 @@ def forecast(
     `reading` may change training's `timezone` and `date_order`, or give a `turbine_name`.
     """
     from windtwin.common.settings import checked
-    from windtwin.models.temperature.question import Question, planned_values
+    from windtwin.models.temperature.plan import planned_values
+    from windtwin.models.temperature.question import Question
 
     place = Workspace.at(workspace)
-    card = _card(place, name, out)
-    with _as_file(plan, "plan") as file:
+    card = _card(place, name, out, plan)
+    with as_file(plan, "plan") as file:
         asked = {"from_all": from_all, "assume": assume, "steps": steps, "limit": limit}
         question = checked(Question, asked | {"plan": file and str(Path(file).resolve())})
         if future := question.future():
             card.require_load()
-            planned_values(future, card.columns.drivers, card.columns.time)
+            planned_values(future, card)
         given = question.model_dump() | reading | {"out": out and str(Path(out).resolve())}
         done = _launch(
             "forecast_temperature", place, name, readings, card.reading(**reading), given
@@ -119,11 +119,11 @@ def monitor(
     return _table(done)
 
 
-def _card(place: Workspace, name: str, out: str | Path | None) -> TemperatureCard:
+def _card(place: Workspace, name: str, out: str | Path | None, plan: Any = None) -> TemperatureCard:
     from windtwin.models.store import ModelStore
     from windtwin.models.temperature.card import TemperatureCard
 
-    check_out(out)
+    check_out(out, plan)
     return TemperatureCard.load(ModelStore(place, name).path())
 
 
@@ -134,7 +134,7 @@ def _launch(
     from windtwin.data.scada.times import UnknownDateOrderError
     from windtwin.flows.launch import launch
 
-    with _as_file(readings, "turbine") as named:
+    with as_file(readings, "turbine") as named:
         paths = [named] if isinstance(named, str | Path) else named
         first, *others = list_files(paths, given.get("out"))
         # A mistake is refused before any server starts; the flow finds this file already parsed.
@@ -142,24 +142,6 @@ def _launch(
             open_export(first, columns, place.folder("scada", name))
         files = [str(Path(path).expanduser().resolve()) for path in paths]
         return launch(f"windtwin.flows.temperature:{flow}", place, name=name, files=files, **given)
-
-
-@contextmanager
-def _as_file(given: Any, stem: str) -> Iterator[Any]:
-    """A flow's parameters are plain values, so a DataFrame goes to it as a file."""
-    import pandas as pd
-
-    from windtwin.data.tables import write_table
-
-    if not isinstance(given, pd.DataFrame):
-        yield given
-        return
-    labelled = isinstance(given.index, pd.DatetimeIndex) or any(given.index.names)
-    with tempfile.TemporaryDirectory() as scratch:
-        # The import's cache goes by the last three parts of a path.
-        path = Path(scratch, "given", "frames", f"{stem}.parquet")
-        write_table(given.reset_index() if labelled else given, path)
-        yield path
 
 
 def _table(summary: dict[str, Any]) -> pd.DataFrame:

@@ -16,7 +16,7 @@ app.add_typer(commands, name="temperature", help="Forecast and monitor gearbox t
 Model = Annotated[str, typer.Argument(metavar="NAME", help="The model.")]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="SCADA exports, or folders.")]
 Timezone = Annotated[
-    str | None, typer.Option(metavar="ZONE", help="Of times with no offset, like Europe/Paris.")
+    str | None, typer.Option(metavar="ZONE", help="Of times that state none, like Europe/Paris.")
 ]
 DateOrder = Annotated[
     str | None, typer.Option(metavar="ORDER", help="day-first or month-first, if in doubt.")

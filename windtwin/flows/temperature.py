@@ -1,5 +1,6 @@
 """From SCADA exports to a tracked temperature model, its forecasts and its alarms."""
 
+from pathlib import Path
 from typing import Any
 
 from prefect import flow
@@ -8,10 +9,12 @@ from windtwin.common.settings import checked, fingerprint
 from windtwin.data.scada.columns import Columns, DateOrder
 from windtwin.data.scada.export import list_files
 from windtwin.data.scada.fleet import Fleet
+from windtwin.data.tables import check_writable
 from windtwin.models.store import ModelStore
 from windtwin.models.temperature.card import Training, require_own_name
 from windtwin.models.temperature.cautions import training_cautions
 from windtwin.models.temperature.monitor import Monitor
+from windtwin.models.temperature.plan import Plan
 from windtwin.models.temperature.question import Question, read_baselines
 from windtwin.models.temperature.what_if import crossings
 from windtwin.reports.temperature import forecast_report, monitor_report, training_report
@@ -55,7 +58,7 @@ def train_temperature(
         power: The column of active power.
         speed: The column of generator or rotor speed.
         ambient: The column of outdoor temperature, in °C.
-        timezone: The zone of times without a UTC offset, such as Europe/Paris.
+        timezone: The zone of times whose file states none, such as Europe/Paris.
         date_order: How to read 01/02/2024, if the files do not show it.
         turbine_name: The turbine of files that name none.
         horizons: How many steps ahead to forecast. 1, 6 and 36 if left out.
@@ -111,13 +114,15 @@ def forecast_temperature(
         assume: For a what-if, steady values of power, speed and ambient.
         steps: How far a what-if looks ahead.
         limit: A temperature in °C, to learn when it would be reached.
-        timezone: The zone of times without a UTC offset. As in training if left out.
+        timezone: The zone of times whose file states none. As in training if left out.
         date_order: How to read 01/02/2024. As in training if left out.
         turbine_name: The turbine of files that name none.
         workspace: The folder that holds data and mlruns.
     """
     asked = {"from_all": from_all, "plan": plan, "assume": assume, "steps": steps, "limit": limit}
     question = checked(Question, asked)
+    if out and plan:
+        check_writable(Path(out), Path(plan))
     with open_job(workspace, "temperature-forecast", name) as job:
         job.run.params(asked)
         model, folder = load_champion(job)
@@ -125,7 +130,8 @@ def forecast_temperature(
         columns = card.reading(timezone=timezone, date_order=date_order, turbine_name=turbine_name)
         needs = card.needs(load_only=future is not None)
         fleet = import_readings(job, list_files(files, out), columns, needs)
-        rows, notes = forecast_fleet(job, model, fleet, from_all, future, steps)
+        planned = Plan.read(future, card, fleet.columns, timezone) if future else None
+        rows, notes = forecast_fleet(job, model, fleet, from_all, planned, steps)
         table = store_table(job, rows, out)
         reached = [] if limit is None else crossings(rows, limit)
         report = forecast_report(name, card, fleet, rows, question, reached, notes)
@@ -157,7 +163,7 @@ def monitor_temperature(
         files: SCADA exports, or folders of them. Only what is new is worked out.
         out: A table to write: .csv, .xlsx or .parquet.
         baseline: By turbine, the date of a repair, from which its normal is learned anew.
-        timezone: The zone of times without a UTC offset. As in training if left out.
+        timezone: The zone of times whose file states none. As in training if left out.
         date_order: How to read 01/02/2024. As in training if left out.
         turbine_name: The turbine of files that name none.
         workspace: The folder that holds data and mlruns.

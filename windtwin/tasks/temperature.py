@@ -7,13 +7,13 @@ import pandas as pd
 
 from windtwin.common.errors import WindtwinError
 from windtwin.data.scada.fleet import Fleet
-from windtwin.data.tables import Table
 from windtwin.fem.workers import second_core
 from windtwin.models.store import ModelStore
 from windtwin.models.temperature.card import TemperatureCard, Training
 from windtwin.models.temperature.cautions import forecast_cautions
 from windtwin.models.temperature.model import TemperatureModel
 from windtwin.models.temperature.monitor import Findings, Monitor
+from windtwin.models.temperature.plan import Plan
 from windtwin.models.temperature.scoring import held_out_forecasts, score
 from windtwin.models.temperature.track import tracks_of
 from windtwin.models.temperature.training import fit_model, stages
@@ -89,7 +89,7 @@ def forecast_fleet(
     model: TemperatureModel,
     fleet: Fleet,
     from_all: bool,
-    plan: Table | None,
+    plan: Plan | None,
     steps: int | None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The forecasts, and what to bear in mind about them."""

@@ -61,7 +61,8 @@ def regular(rows: pd.DataFrame, step: pd.Timedelta, turbine: str, tally: Tally) 
         raise WindtwinError(
             f"{turbine}: {clashing} times have two different readings, the first at "
             f"{lowest.index[int(clash.any(axis=1).argmax())]:%Y-%m-%d %H:%M} UTC; "
-            "if the rows are of several turbines, name their column with --turbine"
+            "if the rows are of several turbines, name their column with --turbine, or give each "
+            "turbine's files a name that differs in more than a date"
         )
     tally[WHOLE_ROW, "duplicate"] += int(repeated.sum()) - len(lowest)
     tally[WHOLE_ROW, "same time, other values (local time? set --timezone)"] += clashing

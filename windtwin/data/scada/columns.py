@@ -1,6 +1,7 @@
 """Which column of an export is which."""
 
 import re
+from functools import cache
 from pathlib import PurePath
 from typing import Literal, Self
 from zoneinfo import available_timezones
@@ -14,6 +15,7 @@ from windtwin.data.tables.units import split_unit
 
 DateOrder = Literal["day-first", "month-first"]
 DRIVERS = ("power", "speed", "ambient")
+zone_names = cache(available_timezones)  # it walks a folder
 
 # Whole names in common use; the short ones are those of ENGIE's open data.
 _USUAL_NAMES = {
@@ -40,14 +42,14 @@ class Columns(Settings):
     power: str | None = None
     speed: str | None = None
     ambient: str | None = None
-    timezone: str | None = None  # of times that carry no offset
+    timezone: str | None = None  # of times whose file states none
     date_order: DateOrder | None = None
     turbine_name: str | None = None  # for files that hold one turbine and do not say which
 
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, zone: str | None) -> str | None:
-        if zone is not None and zone not in available_timezones():
+        if zone is not None and zone not in zone_names():
             raise ValueError(f"'{zone}' is unknown; write it like Europe/Paris or UTC")
         return zone
 
@@ -91,8 +93,8 @@ def means_of_extremes(names: list[str]) -> dict[str, str]:
     return {name: means[stem] for name, stem in stems.items() if means.get(stem, name) != name}
 
 
-def turbine_names(table: Table, columns: Columns, path: PurePath) -> list[str] | str:
-    """Each row's turbine, or the whole file's: from an option, a title line or the file's name."""
+def turbine_names(table: Table, columns: Columns) -> list[str] | str:
+    """Each row's turbine, or the whole file's from an option or a title line, or else ''."""
     matches = (
         [columns.turbine] if columns.turbine else named_like("turbine", list(table.frame.columns))
     )
@@ -102,13 +104,22 @@ def turbine_names(table: Table, columns: Columns, path: PurePath) -> list[str] |
             "name the column with --turbine"
         )
     if not matches:
-        bare = _DATE_IN_NAME.sub("", re.sub(r"(\.[a-zA-Z]+)+$", "", path.name))
-        from_path = re.sub(r"([-_. ])[-_. ]+", r"\1", bare).strip("-_. ") or path.parent.name
-        return columns.turbine_name or stated(table, "turbine") or from_path
+        return columns.turbine_name or stated(table, "turbine") or ""
     names = table.texts(matches[0])
     if "" in names:
         raise WindtwinError(f"{table.place(names.index(''))}: '{matches[0]}' names no turbine")
     return names
+
+
+def turbine_of_file(path: PurePath, first_year: int) -> str:
+    """Its name without dates. A year well before the readings is a number, as in WTG_2001."""
+
+    def unless_date(found: re.Match) -> str:
+        is_number = found[0].isdigit() and int(found[0][:4]) < first_year - 1
+        return found[0] if is_number else ""
+
+    bare = _DATE_IN_NAME.sub(unless_date, re.sub(r"(\.[a-zA-Z]+)+$", "", path.name))
+    return re.sub(r"([-_. ])[-_. ]+", r"\1", bare).strip("-_. ") or path.parent.name
 
 
 def stated(table: Table, setting: str) -> str | None:

@@ -13,12 +13,13 @@ from windtwin.common.errors import WindtwinError
 from windtwin.common.files import file_hash
 from windtwin.common.settings import fingerprint
 from windtwin.data.parquet import read_parquet, write_parquet
-from windtwin.data.scada.columns import Columns, named_like, turbine_names
+from windtwin.data.scada.columns import Columns, named_like, turbine_names, turbine_of_file
 from windtwin.data.scada.times import read_times
 from windtwin.data.tables import Table, check_readable, read_table
 from windtwin.data.tables.notation import MISSING, parse
+from windtwin.data.tables.units import is_unit
 
-READER_VERSION = 1  # raise it when a file would be read differently
+READER_VERSION = 2  # raise it when a file would be read differently
 SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet"}
 KEYS = ["turbine", "time"]
 
@@ -26,7 +27,7 @@ KEYS = ["turbine", "time"]
 @dataclass(frozen=True)
 class Export:
     rows: pd.DataFrame  # turbine, time, then float32 signals
-    facts: dict[str, Any]  # roles, date_order, utc_assumed, and unreadable cells by column
+    facts: dict[str, Any]  # roles, units, how the times were read, and unreadable cells
 
 
 def list_files(given: Sequence[str | Path], out: str | Path | None = None) -> list[Path]:
@@ -71,8 +72,9 @@ def open_export(path: Path, columns: Columns, cache: Path | None = None) -> Expo
 
 def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     roles = {role: _required(table, role, name) for role, name in columns.roles.items()}
-    turbines = pd.Series(turbine_names(table, columns, path), table.frame.index, dtype="str")
-    times, date_order, utc_assumed = read_times(table, columns, turbines)
+    turbines = pd.Series(turbine_names(table, columns), table.frame.index, dtype="str")
+    times = read_times(table, columns, turbines)
+    turbines = turbines.replace("", turbine_of_file(path, times.utc.min().year))
     labels = {
         columns.turbine,
         columns.time,
@@ -90,11 +92,14 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
             with np.errstate(over="ignore"):
                 signals[name] = values.astype("float32")
             unreadable[name] = faults
-    rows = pd.DataFrame({"turbine": turbines, "time": times, **signals})
+    rows = pd.DataFrame({"turbine": turbines, "time": times.utc, **signals})
     facts = {
+        "source": table.source,
         "roles": roles,
-        "date_order": date_order,
-        "utc_assumed": utc_assumed,
+        "units": {name: unit for name in signals if is_unit(unit := table.units.get(name, ""))},
+        "date_order": times.date_order,
+        "zone": times.zone,
+        "utc_assumed": times.utc_assumed,
         "unreadable": {name: count for name, count in unreadable.items() if count},
     }
     return Export(rows, facts)

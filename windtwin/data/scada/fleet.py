@@ -1,7 +1,7 @@
 """The clean readings of several turbines, gathered from any number of exports."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from windtwin.data.scada.columns import Columns, with_drivers
 from windtwin.data.scada.export import Export, open_export, parse_export
 from windtwin.data.scada.times import UnknownDateOrderError
 from windtwin.data.tables import Table
+from windtwin.data.tables.units import check_unit
 
 SYNTHETIC = "SYNTHETIC"  # begins the name of each generated turbine
 
@@ -23,6 +24,7 @@ class Needs(NamedTuple):
 
     step: pd.Timedelta
     signals: list[str]
+    units: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Fleet:
     step: pd.Timedelta
     masked: list[dict] = field(default_factory=list)  # turbine, column, cause, count
     notes: list[str] = field(default_factory=list)
+    units: dict[str, str] = field(default_factory=dict)  # of the signals that state one
 
     @property
     def is_synthetic(self) -> bool:
@@ -92,6 +95,7 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
     pieces: dict[str, list[pd.DataFrame]] = defaultdict(list)
     facts: list[dict] = []
     unreadable: Counter[str] = Counter()
+    units = dict(needs.units if needs else {})
     for export in exports:
         # A model keeps its own spelling of the columns, and training takes the first file's.
         if not needs and not facts:
@@ -100,6 +104,9 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         rows = export.rows.rename(columns=spelling)
         if needs:
             rows = rows.filter(["turbine", "time", *needs.signals])
+        for own, unit in export.facts["units"].items():
+            if (name := spelling.get(own, own)) in rows:
+                check_unit(export.facts["source"], own, unit, units.setdefault(name, unit))
         for name, own in rows.groupby("turbine"):
             pieces[str(name)].append(own.drop(columns="turbine"))
         facts.append(export.facts)
@@ -109,9 +116,13 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
     times = [pd.concat([piece.time for piece in own]) for own in pieces.values()]
     notes: list[str] = []
     if needs:
-        step = _check_needs(times, names, *needs)
+        step = _check_needs(times, names, needs.step, needs.signals)
+        if len(zones := {fact["zone"] for fact in facts} - {None}) == 1:  # a plan is read alike
+            columns = columns.model_copy(update={"timezone": zones.pop()})
     else:
         step, (columns, notes) = find_step(times), with_drivers(columns, names)
+    if ambient := columns.ambient:
+        check_unit(facts[0]["source"], ambient, units.setdefault(ambient, "°C"), "°C")
     if len(orders := {fact["date_order"] for fact in facts} - {None}) == 1:
         columns = columns.model_copy(update={"date_order": orders.pop()})
     if any(fact["utc_assumed"] for fact in facts):
@@ -140,7 +151,7 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         )
     fields = ("turbine", "column", "cause", "count")
     report = [dict(zip(fields, row, strict=True)) for row in removed]
-    return Fleet(turbines, columns, step, report, notes)
+    return Fleet(turbines, columns, step, report, notes, units)
 
 
 def _check_needs(

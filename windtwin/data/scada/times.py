@@ -1,13 +1,13 @@
 """Timestamps as exports write them, turned into UTC."""
 
 import re
-from zoneinfo import available_timezones
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
-from windtwin.data.scada.columns import Columns, DateOrder, stated
+from windtwin.data.scada.columns import Columns, DateOrder, stated, zone_names
 from windtwin.data.tables import Table
 
 _YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d\d?(?:[T ].*)?"
@@ -17,6 +17,9 @@ _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}.*|{_IN_WORDS}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _OFFSET = rf"{_CLOCK} ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _TIME_NAME = r"(?i)(date|time|stamp|utc|unix|epoch|[\W_])+"
+_FIXED_ZONE = r"(?i)(?:UTC|GMT) ?(?:([+-])(\d\d?):?(\d\d)?)?"
+# Only abbreviations with one meaning: BST, CST and IST each have several.
+_HOURS_AHEAD = {"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
 # The ranges in which numbers are dates: low, high, unit and origin.
 _COUNTS = [(3e4, 7e4, "D", "1899-12-30"), (5e8, 4e9, "s", "unix"), (5e11, 4e12, "ms", "unix")]
 
@@ -25,13 +28,15 @@ class UnknownDateOrderError(WindtwinError):
     """Nothing in the file tells days from months, though another file may."""
 
 
-def read_times(
-    table: Table, columns: Columns, turbines: pd.Series
-) -> tuple[pd.Series, DateOrder | None, bool]:
-    """UTC times, the order of day and month if it mattered, and whether UTC was only assumed.
+class Times(NamedTuple):
+    utc: pd.Series
+    date_order: DateOrder | None  # if it mattered
+    zone: str | None  # in which they were read, unless they carried offsets
+    utc_assumed: bool
 
-    A local time that daylight saving skips, or repeats with only one row to show, is NaT.
-    """
+
+def read_times(table: Table, columns: Columns, turbines: pd.Series) -> Times:
+    """A local time that daylight saving skips, or repeats with only one row to show, is NaT."""
     name, cells = _time_cells(table, columns.time)
     order = None
     if cells.dtype.kind == "M":
@@ -45,15 +50,28 @@ def read_times(
         row = int(times.isna().argmax())
         fault = "is empty" if pd.isna(cells[row]) or cells[row] == "" else f"has '{cells[row]}'"
         raise WindtwinError(
-            f"{table.place(row)}: '{name}' {fault}; write a date and time like 2024-05-31 17:00"
+            f"{table.place(row)}: '{name}' {fault}; write a date and time like "
+            "2024-05-31 17:00, and any zone like 17:00+02:00"
         )
-    zone = columns.timezone or stated(table, "time ?zone")
-    assumed = times.dt.tz is None and zone is None
+    zone, assumed = None, False
     if times.dt.tz is None:
-        if zone and zone not in available_timezones():
-            raise WindtwinError(f"{table.source}: the zone '{zone}' is unknown; set --timezone")
-        times = _localize(times, zone or "UTC", turbines)
-    return times.dt.tz_convert("UTC").dt.as_unit("us"), order, assumed
+        known = _zone(table, name, columns.timezone)
+        zone, assumed = known or "UTC", not known
+        times = _localize(times, zone, turbines)
+    return Times(times.dt.tz_convert("UTC").dt.as_unit("us"), order, zone, assumed)
+
+
+def _zone(table: Table, column: str, otherwise: str | None) -> str | None:
+    """What the file says counts first: in the column's name or unit, or in a title line."""
+    line = stated(table, "time ?zone")
+    for said in (table.units.get(column, ""), re.split(r"[\s_]", column)[-1], line or ""):
+        if fixed := re.fullmatch(_FIXED_ZONE, said):
+            return f"UTC{fixed[1]}{fixed[2]:0>2}:{fixed[3] or '00'}" if fixed[1] else "UTC"
+        if said in zone_names():
+            return said
+    if line and not otherwise:
+        raise WindtwinError(f"{table.source}: the zone '{line}' is unknown; set --timezone")
+    return otherwise
 
 
 def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
@@ -124,6 +142,8 @@ def _year_first(
 
 def _from_text(text: pd.Series, table: Table) -> pd.Series:
     text = text.where(text.str.fullmatch(rf"{_YEAR_FIRST}|{_IN_WORDS}"))
+    for letters in _HOURS_AHEAD.keys() & text.str[-4:].str.strip().unique():
+        text = text.str.replace(f" {letters}", f" +0{_HOURS_AHEAD[letters]}:00")
     has_offset = text.str.contains(_OFFSET)
     if has_offset.any() and len(bare := np.flatnonzero(~has_offset & text.notna())):
         raise WindtwinError(f"{table.place(bare[0])}: the time has no UTC offset, but others do")

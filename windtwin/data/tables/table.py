@@ -17,7 +17,7 @@ from windtwin.data.tables.notation import (
     parse,
     proven_marks,
 )
-from windtwin.data.tables.units import is_part_of, split_unit, usual_spelling
+from windtwin.data.tables.units import check_unit, is_part_of, split_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +53,8 @@ class Table:
         """Finite floats. If `unit` is given, the table must state that unit or none."""
         column = self.column(name)
         for stated in (self.units.get(column), split_unit(column)[1]):
-            if not unit or not stated or is_part_of(name, stated):
-                continue
-            if usual_spelling(stated) != usual_spelling(unit):
-                raise WindtwinError(
-                    f"{self.source}: column '{column}' is in {stated}; convert it to {unit}"
-                )
+            if unit and stated and not is_part_of(name, stated):
+                check_unit(self.source, column, stated, unit)
         cells = self.frame[column]
         if cells.dtype.kind in "iuf":
             values = cells.to_numpy(float, copy=True, na_value=np.nan)

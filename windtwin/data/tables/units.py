@@ -2,6 +2,8 @@
 
 import re
 
+from windtwin.common.errors import WindtwinError
+
 # East Asian keyboards type full-width brackets.
 _OPEN, _CLOSE = "[(\uff08\uff3b\u3010", "])\uff09\uff3d\u3011"
 BRACKETS = rf"[{re.escape(_OPEN)}]([^{re.escape(_OPEN + _CLOSE)}]*)[{re.escape(_CLOSE)}]"
@@ -38,6 +40,11 @@ def bare_unit(cell: str) -> str:
 def usual_spelling(unit: str) -> str:
     unit = unit.casefold().replace(" ", "").replace("º", "°").rstrip(".")
     return _USUAL_SPELLING.get(unit, unit)
+
+
+def check_unit(source: str, column: str, stated: str, wanted: str) -> None:
+    if usual_spelling(stated) != usual_spelling(wanted):
+        raise WindtwinError(f"{source}: column '{column}' is in {stated}; convert it to {wanted}")
 
 
 def is_unit(cell: str) -> bool:

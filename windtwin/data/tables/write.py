@@ -19,8 +19,13 @@ GUARD = rf"^'({_FORMULA})"  # the apostrophe that disarms a formula in CSV; read
 _SHEET_ROWS = 1_048_575
 
 
-def check_writable(path: Path) -> None:
-    """Refuse a path that `write_table` could not write, before any long work."""
+def check_writable(path: Path, source: Path | None = None) -> None:
+    """Refuse a path that `write_table` could not write, before any long work.
+
+    Nor may it be the `source`, whose titles, notes and other sheets would be lost.
+    """
+    if source and source.exists() and path.exists() and path.samefile(source):
+        raise WindtwinError(f"{path}: is also the input; write the results somewhere else")
     if path.is_dir():
         raise WindtwinError(f"{path}: is a folder; name a file, such as {path / 'results.csv'}")
     if path.suffix.lower() not in _WRITERS:

@@ -39,6 +39,7 @@ class TemperatureCard(Stored):
     training: Training
     step_seconds: float
     signals: list[str]  # the columns that a forecast needs
+    units: dict[str, str]  # of those whose unit is known
     turbines: dict[str, datetime]  # and the last reading of each that training saw
     synthetic: bool
     thresholds: dict[str, float] = {}  # °C by turbine; empty if the model cannot monitor
@@ -54,7 +55,8 @@ class TemperatureCard(Stored):
         return checked(Columns, self.columns.model_dump(exclude={"turbine_name"}) | changes)
 
     def needs(self, load_only: bool = False) -> Needs:
-        return Needs(self.step, list(self.columns.roles.values()) if load_only else self.signals)
+        signals = list(self.columns.roles.values()) if load_only else self.signals
+        return Needs(self.step, signals, self.units)
 
     def threshold(self, turbine: str) -> float:
         """A turbine with no validation readings of its own gets the fleet's largest."""

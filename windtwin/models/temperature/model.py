@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
-from windtwin.data.tables import Table
 from windtwin.models.temperature.card import FILE, TemperatureCard
 from windtwin.models.temperature.expected import MEMORY, WARM_UP, Expectation
 from windtwin.models.temperature.forecaster import RECORD, Forecaster
+from windtwin.models.temperature.plan import Plan
 from windtwin.models.temperature.published import WINDOW
 from windtwin.models.temperature.published.training import Published
 from windtwin.models.temperature.stored import Stored
 from windtwin.models.temperature.track import Track
-from windtwin.models.temperature.what_if import Carryover, departures, planned_rows
+from windtwin.models.temperature.what_if import Carryover, departures
 
 WEIGHTS = "weights.json.gz"
 FEATURE_MEMORY = 3000  # older readings have a weight below 1e-12 in any feature
@@ -48,15 +48,15 @@ class TemperatureModel(Stored, frozen=True):
             parts.append(labels.join(predicted).assign(complete=complete).tail(count))
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
-    def what_if(self, track: Track, plan: Table, steps: int | None = None) -> pd.DataFrame:
+    def what_if(self, track: Track, plan: Plan, steps: int | None = None) -> pd.DataFrame:
         """A forecast for each step of the plan, from the last reading."""
         self.card.require_load()
         assert self.expectation
         assert self.carryover
         drivers, now = self.expectation.drivers, track.rows.index[-1]
         track = replace(track, rows=track.rows.loc[now - MEMORY :])
-        steady = self.card.training.horizons[-1] * (len(plan.frame) == 1)
-        future = planned_rows(plan, drivers, self.card.columns, track, steps or steady).iloc[:steps]
+        steady = self.card.training.horizons[-1] * (len(plan.values) == 1)
+        future = plan.rows(drivers.columns, track, steps or steady).iloc[:steps]
         rows = pd.concat([track.rows[future.columns], future])
         past, later = np.split(self.expectation(track.turbine, rows, track.step), [len(track.rows)])
         if np.isnan(past[-1]):
@@ -76,7 +76,7 @@ class TemperatureModel(Stored, frozen=True):
         )
 
     def what_ifs(
-        self, tracks: list[Track], plan: Table, steps: int | None
+        self, tracks: list[Track], plan: Plan, steps: int | None
     ) -> tuple[pd.DataFrame, list[str]]:
         """The answers, and why any turbine has none: one's outage must not stop the fleet's."""
         answers, refusals = [], []

@@ -81,6 +81,11 @@ class Monitor:
             )
             tables.append(judged.loc[given.index[0] :].reset_index().assign(turbine=turbine))
             new_rows += added
+            if ranking[-1]["status"] == "unknown":
+                notes.append(
+                    f"{turbine} cannot be judged: it has too few recent readings that show it "
+                    "running. Check its sensors, and that power and speed have training's units."
+                )
             if turbine not in card.turbines and not repairs:
                 notes.append(
                     f"{turbine} was not in training and is compared with the fleet's normal; "

@@ -9,10 +9,8 @@ from zoneinfo import ZoneInfo
 import pandas as pd
 from pydantic import Field, model_validator
 
-from windtwin.common.arrays import Floats
-from windtwin.common.errors import WindtwinError, suggest
+from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import Settings
-from windtwin.data.scada.times import dated_columns
 from windtwin.data.tables import Table, read_table
 
 MOST_STEPS = 10_000
@@ -40,20 +38,6 @@ class Question(Settings):
         if self.plan:
             return read_table(Path(self.plan))
         return Table(pd.DataFrame([self.assume]), "--assume") if self.assume else None
-
-
-def planned_values(
-    plan: Table, drivers: Mapping[str, str], time: str | None
-) -> tuple[dict[str, Floats], str | None]:
-    """A plan's values by the export's column, and its column of times if it has one."""
-    found = {name: plan.find(role) or plan.find(name) for role, name in drivers.items()}
-    time = plan.find(time or "time") or next(iter(dated_columns(plan)), None)
-    for name in plan.frame.columns.difference([*filter(None, [time, *found.values()])]):
-        hint = suggest(name, [*drivers, "time"])
-        raise WindtwinError(f"{plan.source}: the model takes no '{name}'; {hint}")
-    if not any(found.values()) or plan.frame.empty:
-        raise WindtwinError(f"{plan.source}: give a value of {' or '.join(drivers)}")
-    return {name: plan.numbers(own) for name, own in found.items() if own}, time
 
 
 def read_baselines(given: Mapping[str, Any], timezone: str | None) -> dict[str, datetime | None]:

@@ -6,6 +6,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from windtwin.common.errors import WindtwinError
 from windtwin.common.processes import Aside
@@ -62,6 +63,7 @@ def fit_model(
         training=training,
         step_seconds=fleet.step.total_seconds(),
         signals=sorted({*named, *(n for own in forecasters for n in own.features.columns)}),
+        units=_units(fleet),
         turbines={t.turbine: t.rows.index[max(t.held_out_from - 1, 0)] for t in tracks},
         synthetic=fleet.is_synthetic,
         thresholds=thresholds,
@@ -69,6 +71,15 @@ def fit_model(
     blended = published[0] if any(HYBRID in own.weights for own in forecasters) else None
     model = TemperatureModel(card=card, forecasters=forecasters, hybrid=blended, **monitoring)
     return model, published
+
+
+def _units(fleet: Fleet) -> dict[str, str]:
+    """Power without a unit is in kW, if no other would give a wind turbine's rating."""
+    if power := fleet.columns.power:
+        rating = pd.concat([rows[power] for rows in fleet.turbines.values()]).quantile(0.999)
+        if 150 < rating < 30_000:
+            return {power: "kW"} | fleet.units
+    return fleet.units
 
 
 def _fit_monitoring(

@@ -12,13 +12,7 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.arrays import Floats
-from windtwin.common.errors import WindtwinError
-from windtwin.data.scada.columns import Columns
-from windtwin.data.scada.times import read_times
-from windtwin.data.tables import Table
-from windtwin.models.temperature.expected import Drivers
 from windtwin.models.temperature.forecaster import QUANTILES
-from windtwin.models.temperature.question import MOST_STEPS, planned_values
 from windtwin.models.temperature.stored import Array, Stored
 from windtwin.models.temperature.track import Period, Track
 
@@ -69,36 +63,6 @@ def known_load(track: Track, expected: Floats, horizon: int) -> tuple[Floats, Fl
     later = track.ahead(expected, horizon)
     terms = np.column_stack([departures(track, expected), later - expected])
     return terms, track.ahead(track.values, horizon) - later
-
-
-def planned_rows(
-    plan: Table, drivers: Drivers, columns: Columns, track: Track, steps: int
-) -> pd.DataFrame:
-    """The drivers at each step after the track's last reading, for at least `steps`.
-
-    A plan's rows are consecutive steps, or hold from their `time` on; its last row holds to the
-    end. A driver that it leaves out stays as it is, except that speed follows power.
-    """
-    given, time = planned_values(plan, drivers.columns, columns.time)
-    now = track.rows.index[-1]
-    starts = pd.date_range(now + track.step, periods=len(plan.frame), freq=track.step)
-    if time:
-        timed = columns.model_copy(update={"time": time})
-        starts = pd.DatetimeIndex(read_times(plan, timed, pd.Series("", plan.frame.index))[0])
-        if not (starts.is_monotonic_increasing and starts.is_unique and starts[-1] > now):
-            raise WindtwinError(
-                f"{plan.source}: times must rise, and go past the last reading of "
-                f"{track.turbine} at {now:%Y-%m-%d %H:%M} UTC"
-            )
-    count = max(steps, -((now - starts[-1]) // track.step))
-    if count > MOST_STEPS:
-        raise WindtwinError(f"{plan.source}: reaches {count} steps ahead; at most {MOST_STEPS}")
-    times = pd.date_range(now + track.step, periods=count, freq=track.step)
-    future = pd.DataFrame(given, starts).reindex(times, method="ffill")
-    held = track.rows[list(drivers.columns.values())].iloc[-1].astype(float)
-    if drivers.columns.get("power") in given and "speed" in drivers.columns:
-        held[drivers.columns["speed"]] = np.nan
-    return future.reindex(columns=held.index).fillna(held)
 
 
 def crossings(forecasts: pd.DataFrame, limit: float) -> list[dict]:

@@ -1,0 +1,75 @@
+"""The future load and ambient of a what-if."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.scada.columns import Columns
+from windtwin.data.scada.times import dated_columns, read_times
+from windtwin.data.tables import Table
+from windtwin.models.temperature.card import TemperatureCard
+from windtwin.models.temperature.question import MOST_STEPS
+from windtwin.models.temperature.track import Track
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str
+    values: pd.DataFrame  # by the export's columns
+    starts: pd.DatetimeIndex | None  # without them, the rows are consecutive steps
+
+    @classmethod
+    def read(
+        cls, table: Table, card: TemperatureCard, reading: Columns, zone: str | None = None
+    ) -> Self:
+        """Times that state no zone are in the one given, or else in that of the `reading`."""
+        values, time = planned_values(table, card)
+        if not time:
+            return cls(table.source, values, None)
+        timed = reading.model_copy(update={"time": time, "timezone": zone or reading.timezone})
+        times = read_times(table, timed, pd.Series("", table.frame.index))
+        if times.utc_assumed:
+            raise WindtwinError(
+                f"{table.source}: its times could be UTC or local; add offsets, or set --timezone"
+            )
+        return cls(table.source, values, pd.DatetimeIndex(times.utc))
+
+    def rows(self, drivers: dict[str, str], track: Track, steps: int) -> pd.DataFrame:
+        """The drivers at each step after the track's last reading, for at least `steps`.
+
+        Each row holds until the next, and the last to the end. A driver that the plan leaves out
+        stays as it is, except that speed follows power.
+        """
+        now, starts = track.rows.index[-1], self.starts
+        if starts is None:
+            starts = pd.date_range(now + track.step, periods=len(self.values), freq=track.step)
+        if not (starts.is_monotonic_increasing and starts.is_unique and starts[-1] > now):
+            raise WindtwinError(
+                f"{self.source}: times must rise, and go past the last reading of "
+                f"{track.turbine} at {now:%Y-%m-%d %H:%M} UTC"
+            )
+        if (count := max(steps, -((now - starts[-1]) // track.step))) > MOST_STEPS:
+            raise WindtwinError(f"{self.source}: reaches {count} steps ahead; at most {MOST_STEPS}")
+        times = pd.date_range(now + track.step, periods=count, freq=track.step)
+        future = self.values.set_axis(starts).reindex(times, method="ffill")
+        held = track.rows[list(drivers.values())].iloc[-1].astype(float)
+        if drivers.get("power") in self.values and "speed" in drivers:
+            held[drivers["speed"]] = np.nan
+        return future.reindex(columns=held.index).fillna(held)
+
+
+def planned_values(table: Table, card: TemperatureCard) -> tuple[pd.DataFrame, str | None]:
+    """A plan's values in the export's columns and units, and its column of times if it has one."""
+    drivers = card.columns.drivers
+    found = {name: table.find(role) or table.find(name) for role, name in drivers.items()}
+    time = table.find(card.columns.time or "time") or next(iter(dated_columns(table)), None)
+    for name in table.frame.columns.difference([*filter(None, [time, *found.values()])]):
+        hint = suggest(name, [*drivers, "time"])
+        raise WindtwinError(f"{table.source}: the model takes no '{name}'; {hint}")
+    if not any(found.values()) or table.frame.empty:
+        raise WindtwinError(f"{table.source}: give a value of {' or '.join(drivers)}")
+    values = {n: table.numbers(own, card.units.get(n, "")) for n, own in found.items() if own}
+    return pd.DataFrame(values), time
