@@ -13,6 +13,7 @@ from windtwin.data.space import DesignSpace
 from windtwin.data.tables import Table
 
 MAX_ROWS = 1_000_000
+ROUNDING = 0.01  # by which a typed value may differ from its formula's
 ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|number|index|case|run|row|design|variant)|column \d+"
 
 
@@ -29,6 +30,15 @@ class Vocabulary:
     @property
     def names(self) -> list[str]:
         return [*self.numbers, *self.categories]
+
+    @property
+    def held(self) -> dict[str, Any]:
+        """What all designs share: the fixed values, and the defaults of what is left unsaid."""
+        return {
+            name: value
+            for name, value in self.defaults.items()
+            if name not in self.space.parameters and isinstance(value, int | float | str | None)
+        } | self.space.fixed
 
 
 def design_from_values(
@@ -52,7 +62,7 @@ def design_from_values(
             )
     design = vocabulary.space.design(values)
     for name in vocabulary.space.derived:
-        if name in values and not math.isclose(values[name], design[name], rel_tol=0.01):
+        if name in values and not math.isclose(values[name], design[name], rel_tol=ROUNDING):
             formula = vocabulary.space.parameters[name].formula
             raise WindtwinError(
                 f"{place}{name} is {values[name]:g}, but the study derives {design[name]:g} from "
@@ -91,6 +101,11 @@ def designs_from_table(
     return designs, pd.DataFrame(designs)[list(shown)]
 
 
+def refuse_misspelt(table: Table, column: str, parameters: list[str]) -> None:
+    if (hint := suggest(column, parameters, cutoff=0.8)).startswith("did you"):
+        raise WindtwinError(f"{table.source}: unknown column '{column}'; {hint}")
+
+
 def _refuse_stray_columns(
     vocabulary: Vocabulary, table: Table, found: dict[str, str], assumed: list[str]
 ) -> None:
@@ -104,8 +119,7 @@ def _refuse_stray_columns(
     for column in table.frame.columns:
         if column in known or re.fullmatch(ROW_LABEL, column):
             continue
-        if (hint := suggest(column, missing, cutoff=0.8)).startswith("did you"):
-            raise WindtwinError(f"{table.source}: unknown column '{column}'; {hint}")
+        refuse_misspelt(table, column, missing)
         if assumed and table.frame[column].dtype.kind in "if":
             raise WindtwinError(
                 f"{table.source}: has no column '{assumed[0]}', but an unknown one '{column}'; "

@@ -22,6 +22,7 @@ class Input(BaseModel):
 
     low: float = 0.0
     high: float = 0.0
+    choices: list[float] = []  # the only numbers that a study sampled
     categories: list[str] = []
 
     @classmethod
@@ -41,7 +42,7 @@ class Card(Stored):
     settings: ModelSettings = ModelSettings()
     units: dict[str, str] = {}
     aliases: dict[str, str] = {}  # other names that an input's column may have
-    fixed: dict[str, float | str] = {}  # held at one value by the study
+    fixed: dict[str, float | str | None] = {}  # by the study; None for what it leaves out
     derived: dict[str, Parameter] = {}  # by the study's formulas, whose limits constrain it
     constraints: tuple[str, ...] = ()
     mock: bool = False
@@ -71,10 +72,14 @@ class Card(Stored):
         return cls.from_file(folder / "card.json")
 
     def allows(self, designs: Mapping[str, Any]) -> np.ndarray:
-        """Which designs meet the study's constraints. No other was sampled."""
-        space = DesignSpace(self.derived, self.constraints)
-        rules = space.rules(space.complete({**self.fixed, **designs}))
-        return reduce(np.logical_and, rules.values(), np.array(True))
+        """Which designs meet the study's constraints and choices. No other was sampled."""
+        rules = DesignSpace(self.derived, self.constraints).rules(self.complete(designs))
+        chosen = [np.isin(designs[n], s.choices) for n, s in self.inputs.items() if s.choices]
+        return reduce(np.logical_and, [*rules.values(), *chosen], np.array(True))
+
+    def complete(self, designs: Mapping[str, Any]) -> dict[str, Any]:
+        """With the fixed and derived parameters."""
+        return DesignSpace(self.derived).complete({**self.fixed, **designs})
 
     def with_settings(self, **changes: Any) -> Self:
         return self.model_copy(update={"settings": self.settings.model_copy(update=changes)})

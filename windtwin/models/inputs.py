@@ -9,6 +9,7 @@ import pandas as pd
 
 from windtwin.common.arrays import Floats, Ints
 from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.designs import ROUNDING, refuse_misspelt
 from windtwin.data.tables import Table
 from windtwin.models.card import Card
 
@@ -17,9 +18,6 @@ Columns = Mapping[str, Any] | pd.DataFrame
 
 def read_inputs(card: Card, table: Table) -> dict[str, Any]:
     """A user's table as checked columns. Inputs that never varied may be left out."""
-    for name, value in card.fixed.items():
-        if table.find(name):
-            _check_fixed(table, name, value, card.units.get(name, ""))
     columns: dict[str, Any] = {}
     for name, spec in card.inputs.items():
         alias = card.aliases.get(name, name)
@@ -30,6 +28,8 @@ def read_inputs(card: Card, table: Table) -> dict[str, Any]:
             columns[name] = table.texts(column)
         else:
             columns[name] = table.numbers(column, card.units.get(name, ""))
+    if card.fixed or card.derived:
+        _check_other_columns(card, table, columns)
     return columns
 
 
@@ -98,15 +98,29 @@ class Region:
         return in_box & (np.square(offsets @ self.whiten).sum(axis=1) <= 1)
 
 
-def _check_fixed(table: Table, name: str, value: float | str, unit: str) -> None:
-    if isinstance(value, str):
-        given = np.array(table.texts(name), str)
-        same = np.char.lower(given) == value.lower()
-    else:
-        same = np.isclose(given := table.numbers(name, unit), value)
-    if not same.all():
-        row = int(same.argmin())
-        raise WindtwinError(
-            f"{table.place(row)}: {name} is {given[row]}, but the model only knows "
-            f"{name} = {value}; run a study that samples it"
-        )
+def _check_other_columns(card: Card, table: Table, inputs: Mapping[str, Any]) -> None:
+    """A column that the model cannot heed must not ask for another part than it answers for."""
+    found = {name: table.find(name) for name in (*card.fixed, *card.derived)}
+    known = {*found.values(), *map(table.find, [*inputs, *card.aliases.values(), *card.outputs])}
+    for column in table.frame.columns.difference([*filter(None, known)]):
+        refuse_misspelt(table, column, [name for name, own in found.items() if not own])
+    values = card.complete({name: np.asarray(column) for name, column in inputs.items()})
+    for name in filter(found.get, found):
+        if (value := values[name]) is None:
+            raise WindtwinError(
+                f"{table.source}: the study leaves {name} out, so the model cannot heed it; "
+                "delete the column, or run a study that samples it"
+            )
+        if isinstance(value, str):
+            given = np.array(table.texts(name), str)
+            same = np.char.lower(given) == value.lower()
+        else:
+            given = table.numbers(name, card.units.get(name, ""))
+            same = np.isclose(given, value, ROUNDING if name in card.derived else 1e-5)
+        if not same.all():
+            row = int(same.argmin())
+            ours = card.derived[name].formula if name in card.derived else value
+            raise WindtwinError(
+                f"{table.place(row)}: {name} is {given[row]}, but the model only knows "
+                f"{name} = {ours}; run a study that samples it"
+            )

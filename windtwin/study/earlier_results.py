@@ -14,21 +14,23 @@ def earlier_results(study: Study) -> pd.DataFrame:
     if study.sampling.start_from is None:
         return pd.DataFrame()
     table, space = read_table(study.sampling.start_from), study.space
-    held = [name for name in space.fixed if table.find(name)]
-    results = read_results(table, study.targets, [*space.sampled, *held], units=study.units)
+    held = {name: value for name, value in study.vocabulary.held.items() if table.find(name)}
+    inputs = [*space.sampled, *held, *filter(table.find, space.derived)]
+    results = read_results(table, study.targets, inputs, units=study.units)
     if results.mock:
         raise WindtwinError(f"{table.source}: holds mock results, which cannot start a real study")
-    rows = results.rows.set_axis([*space.sampled, *held, *study.targets], axis=1).reset_index(
-        drop=True
-    )
-    designs, _ = designs_from_table(
-        study.vocabulary, Table(rows[space.sampled + held], table.source), {}
-    )
+    rows = results.rows.set_axis([*inputs, *study.targets], axis=1).reset_index(drop=True)
+    designs, _ = designs_from_table(study.vocabulary, Table(rows[inputs], table.source), {})
     frame = pd.DataFrame(designs)
-    for name in held:
-        if (others := frame[name][frame[name] != space.fixed[name]]).size:
+    for name, value in held.items():
+        if (others := frame[name][frame[name] != value]).size:
+            ours = "leaves it out" if value is None else f"fixes it at {value}"
             raise WindtwinError(
-                f"{table.source}: has rows with {name} = {others.iloc[0]}, but the study fixes it "
-                f"at {space.fixed[name]}; sample it, or leave those rows out"
+                f"{table.source}: has rows with {name} = {others.iloc[0]}, but the study {ours}; "
+                "sample it, or leave those rows out"
             )
-    return frame.join(rows[study.targets]).assign(status="ok", detail="", backend="table")
+    return (
+        frame[list(space.parameters)]
+        .join(rows[study.targets])
+        .assign(status="ok", detail="", backend="table")
+    )

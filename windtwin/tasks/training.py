@@ -41,13 +41,13 @@ def card_for(study: Study, provenance: dict[str, Any] | None = None) -> Card:
             inputs[name] = Input(categories=[str(choice) for choice in parameter.choices or ()])
         else:
             values = parameter.choices or parameter.limits
-            inputs[name] = Input(low=min(values), high=max(values))
+            inputs[name] = Input(low=min(values), high=max(values), choices=parameter.choices or [])
     return Card(
         inputs=inputs,
         outputs=study.targets,
         settings=study.model,
         units=study.units,
-        fixed=study.space.fixed,
+        fixed=study.vocabulary.held,
         derived={name: study.space.parameters[name] for name in study.space.derived},
         constraints=study.constraints,
         mock=study.is_mock,

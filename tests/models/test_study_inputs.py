@@ -1,0 +1,61 @@
+"""A study's model answers only for the part that the study solved."""
+
+import pandas as pd
+import pytest
+
+import windtwin
+from windtwin import WindtwinError
+from windtwin.data.tables import Table
+from windtwin.models.inputs import read_inputs
+from windtwin.study import load_study
+from windtwin.study.earlier_results import earlier_results
+from windtwin.tasks.training import card_for
+
+OTHER_PARTS = [
+    ("generator-mount", {"rubber_layers": 3}, "rubber_layers"),
+    ("generator-mount", {"modulus_scale": 1.2}, "modulus_scale"),
+    ("gearbox-mount", {"length": 150}, "length"),
+    ("gearbox-mount", {"cover_sheet": 9}, "cover_sheet"),
+]
+
+
+def results(study, **changes):
+    """Four designs with every parameter spelt out, and made-up outputs."""
+    designs = windtwin.sample(study, 4).round(3).assign(**load_study(study).vocabulary.held)
+    return designs.assign(**dict.fromkeys(load_study(study).targets, 1.0), **changes)
+
+
+def started_from(rows, study, folder):
+    rows.to_csv(file := folder / "earlier.csv", index=False)
+    return earlier_results(load_study(study, {"sampling.start_from": str(file)}))
+
+
+@pytest.mark.parametrize("study", ["generator-mount", "gearbox-mount"])
+def test_the_studys_own_values_may_be_spelt_out(study, tmp_path):
+    card = card_for(load_study(study))
+    assert list(read_inputs(card, Table(results(study)))) == list(card.inputs)
+    assert len(started_from(results(study), study, tmp_path)) == 4
+
+
+@pytest.mark.parametrize(("study", "changes", "name"), OTHER_PARTS)
+def test_another_part_is_neither_predicted_nor_learnt(study, changes, name, tmp_path):
+    rows = results(study, **changes)
+    with pytest.raises(WindtwinError, match=f"only knows {name} = "):
+        read_inputs(card_for(load_study(study)), Table(rows))
+    with pytest.raises(WindtwinError, match=f"{name} .*, but the study (fixes|derives)"):
+        started_from(rows, study, tmp_path)
+
+
+def test_a_parameter_left_out_or_misspelt_is_not_ignored(edited_example):
+    designs = windtwin.sample("generator-mount", 4)
+    with pytest.raises(WindtwinError, match="did you mean 'rubber_layers'"):
+        read_inputs(card_for(load_study("generator-mount")), Table(designs.assign(rubber_layer=3)))
+    study = load_study(edited_example(("\nouter_rubber =", "\n# outer_rubber =")))
+    with pytest.raises(WindtwinError, match="leaves outer_rubber out"):
+        read_inputs(card_for(study), Table(designs))
+
+
+def test_a_number_between_choices_is_out_of_range(edited_example):
+    layers = ("[parameters]", "[parameters]\nrubber_layers = { choices = [2, 3] }")
+    card = card_for(load_study(edited_example(layers)))
+    assert card.allows(pd.DataFrame({"rubber_layers": [2, 2.5]})).tolist() == [True, False]
