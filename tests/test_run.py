@@ -214,7 +214,7 @@ def test_a_users_own_function_grows_from_a_table_to_a_target(workspace, cli):
     assert 18 < len(dataset) < 150
     assert done["error"] <= 0.05
     assert set(dataset.detail[dataset.height > 39]) <= {"too tall"}
-    asked = pd.DataFrame({"width": [12], "height": [30], "metal": ["alloy"]})
+    asked = {"width": 12, "height": 30, "metal": "alloy"}
     assert windtwin.predict("beam", asked).k[0] == pytest.approx(
         12 * 30**3 + 900 * 30**2, rel=0.003
     )

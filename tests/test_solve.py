@@ -90,6 +90,22 @@ def test_bad_designs_are_refused(study, designs, message):
         windtwin.solve(study, designs)
 
 
+def test_designs_may_be_a_list_and_a_list_of_one_may_be_text():
+    designs = [{"length": 70}, {"length": 90}]
+    solved = windtwin.solve("generator-mount", designs, backend="mock", also="deflection")
+    assert solved.length.tolist() == [70, 90]
+    assert solved.deflection.is_monotonic_decreasing
+
+
+def test_results_never_replace_their_input(tmp_path):
+    windtwin.sample("generator-mount", 4, out=(book := tmp_path / "book.xlsx"))
+    before = book.read_bytes()
+    for verb in (windtwin.solve, windtwin.predict):
+        with pytest.raises(WindtwinError, match="is also the input"):
+            verb("generator-mount", book, out=tmp_path / "." / "book.xlsx")
+    assert book.read_bytes() == before
+
+
 def test_mock_results_are_marked():
     assert windtwin.solve("generator-mount", backend="mock")["mock"]
     assert windtwin.solve(

@@ -129,6 +129,15 @@ def test_modulus_and_length_are_recovered_from_noisy_curves(workspace, edited_ex
     assert "# seats and pin" in (workspace / "later" / "fitted.toml").read_text(encoding="utf-8")
 
 
+def test_a_calibration_that_leaves_a_test_unmet_fails(edited_example, cli):
+    tests = [("vertical", 8, "true"), ("lateral", 20, "false")]
+    table = '[[tests]]\noutput = "{}_stiffness"\nvalue = {}\nfitted = {}\n'
+    study = edited_example(append="".join(table.format(*test) for test in tests))
+    done = cli("calibrate", study)
+    assert done.returncode == 1
+    assert "from the tested 20" in " ".join(done.stderr.split())
+
+
 def test_one_cone_cannot_tell_its_modulus_from_its_length(workspace, edited_example):
     """Both scale every stiffness alike, so no fit is offered."""
     true = {"modulus_scale": 1.18, "length": 86}

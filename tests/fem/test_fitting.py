@@ -97,6 +97,21 @@ def test_every_way_of_writing_a_curve_gives_the_same_constants(curve, columns, o
     assert fit["constants"] == pytest.approx({"c10": 0.4, "c01": 0.1})
 
 
+@pytest.mark.parametrize(
+    ("title", "x"), [("Compression test", SQUEEZE), ("Compression moulded", X)]
+)
+def test_a_title_can_say_compression(curve, title, x):
+    columns = {"strain": abs(x - 1), "nominal stress": abs(stress("uniaxial", x, 0.4))}
+    fit = windtwin.fit_material("neo-hooke", uniaxial=curve(columns, preamble=f"{title}\n"))
+    assert fit["constants"] == pytest.approx({"c10": 0.4})
+
+
+def test_a_curve_may_be_a_dataframe():
+    frame = pd.DataFrame({"stretch": X, "nominal stress": P})
+    fit = windtwin.fit_material("mooney-rivlin", uniaxial=frame)
+    assert fit["constants"] == pytest.approx({"c10": 0.4, "c01": 0.1})
+
+
 def test_specimen_sizes_are_read_from_above_the_header(curve):
     sizes = "Gauge length (mm),25\nWidth,0.6,cm\nThickness (mm),2\n\n"
     path = curve({"Extension (mm)": 25 * (X - 1), "Load (N)": 12 * P}, preamble=sizes)

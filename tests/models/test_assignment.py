@@ -68,6 +68,10 @@ def test_labels_remarks_and_bookkeeping_are_not_inputs():
     assert len(results.notes) == 4
 
 
+def test_a_category_may_be_mostly_none():
+    assert read_results(table(liner=["None"] * 6 + ["PTFE"] * 2), ["y"]).inputs == ["a", "liner"]
+
+
 def test_a_row_needs_every_input_but_only_one_output():
     given = table(b=[np.nan, *range(7)], z=[1, 1, np.nan, 1, 1, 1, 1, 2])
     results = read_results(given, ["y", "z"])

@@ -109,6 +109,8 @@ def test_a_required_pass_share_holds_for_the_drawn_parts():
         )
         assert direct == pytest.approx(expected, abs=3)
     assert not search(**asked | {"scatter": {"e": 0.2}}, pass_share=95).feasible
+    with pytest.raises(ValueError, match="is in percent"):
+        Specification(**asked, pass_share=0.95)
 
 
 def test_sobol_indices_of_the_ishigami_function():

@@ -1,8 +1,10 @@
 """Rubber constants from tests."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from windtwin.api.tables import as_file
 from windtwin.common.errors import WindtwinError
 
 
@@ -16,7 +18,7 @@ def fit_material(
 ) -> dict[str, Any]:
     """Fit a law to test files, or estimate neo-Hooke from hardness.
 
-    `curves` are the files `uniaxial`, `equibiaxial` and `pure_shear`, and what they leave unsaid:
+    `curves` are the tables `uniaxial`, `equibiaxial` and `pure_shear`, and what they leave unsaid:
     `stress`, `strain`, `compression`, `gauge_length`, `area`, `max_stretch`.
     """
     from windtwin.common.settings import checked
@@ -24,7 +26,9 @@ def fit_material(
     from windtwin.fem.fitting.fit import estimate_from_shore, fit_law
     from windtwin.fem.materials import usual_law_name
 
-    measured = checked(Curves, curves).read()
+    with ExitStack() as stack:
+        files = {key: stack.enter_context(as_file(given, key)) for key, given in curves.items()}
+        measured = checked(Curves, files).read()
     if shore_a is not None and (measured or usual_law_name(law or "neo-hooke") != "neo-hooke"):
         raise WindtwinError("a hardness gives a neo-hooke estimate only; leave out law and curves")
     fit = (

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from windtwin.api.tables import check_out, deliver, extended, open_table
+from windtwin.api.lists import listed
+from windtwin.api.tables import check_out, deliver, extended, open_table, tabular
 from windtwin.common.errors import WindtwinError, suggest
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def solve(
     *,
     backend: str | None = None,
     mesh_level: int | None = None,
-    also: Sequence[str] = (),
+    also: str | Sequence[str] = (),
     fixed: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
     vtu: str | Path | None = None,
@@ -76,9 +77,9 @@ def solve(
     from windtwin.fem.batch import Batch, tabulate
     from windtwin.study import load_study
 
-    check_out(out)
+    check_out(out, designs)
     plan = load_study(study, {"solver.backend": backend, "solver.mesh_level": mesh_level})
-    plan = plan.with_outputs(also)
+    plan = plan.with_outputs(listed(also))
     plan.solver.require_backend()
     marks = {"backend": plan.backend} | ({"mock": True} if plan.is_mock else {})
     if (vtu or picture) and (plan.backend != "builtin" or not isinstance(designs, Mapping | None)):
@@ -94,7 +95,7 @@ def solve(
             _export_field(plan, design, result.outputs, vtu, picture)
         return {name: result.outputs[name] for name in plan.reported} | {"status": "ok", **marks}
 
-    table = open_table(designs)
+    table = open_table(designs := tabular(designs))
     rows, assumed = designs_from_table(plan.vocabulary, table, fixed or {})
     with progress_bar("Solving", len(rows)) as show:
         results = tabulate(Batch()(plan.evaluator, rows, show), plan.reported)

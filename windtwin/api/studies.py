@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from windtwin.api.lists import listed
+
 
 def run(
     study: str | Path,
     *,
     count: int | None = None,
     backend: str | None = None,
-    waive: Sequence[str] = (),
+    waive: str | Sequence[str] = (),
     workspace: str | Path | None = None,
 ) -> dict[str, Any]:
     """The whole pipeline. Returns counts, gate verdicts, scores and where everything is."""
     from windtwin.api.launching import launch_on_study
     from windtwin.study import load_study
 
-    gates = list(waive) or None
+    gates = listed(waive) or None
     changes = {"sampling.count": count, "solver.backend": backend, "gates.waive": gates}
     plan = load_study(study, changes)  # a mistake is refused before any server starts
     plan.require_sampled()
@@ -34,7 +36,7 @@ def run(
 
 def calibrate(
     study: str | Path,
-    fit: Sequence[str] = (),
+    fit: str | Sequence[str] = (),
     *,
     backend: str | None = None,
     out: str | Path | None = None,
@@ -47,7 +49,7 @@ def calibrate(
     from windtwin.api.launching import launch_on_study
     from windtwin.study import load_study
 
-    unknowns = list(fit) or None
+    unknowns = listed(fit) or None
     plan = load_study(study, {"solver.backend": backend, "calibration.unknowns": unknowns})
     plan.unknowns()
     return launch_on_study(
@@ -73,7 +75,7 @@ def optimize(
     pass_share: float | None = None,
     max_solves: int | None = None,
     backend: str | None = None,
-    waive: Sequence[str] = (),
+    waive: str | Sequence[str] = (),
     out: str | Path | None = None,
     workspace: str | Path | None = None,
 ) -> dict[str, Any]:
@@ -98,14 +100,14 @@ def optimize(
     }
     asked: dict[str, Any] = {key: _texts(given) or None for key, given in lists.items()}
     asked |= {"scatter": scatter or None, "pass_share": pass_share, "max_solves": max_solves}
-    plan, _, _ = load_search(study, asked, backend, list(waive) or None)
+    plan, _, _ = load_search(study, asked, backend, listed(waive) or None)
     done = launch_on_study(
         "optimize:optimize_design",
         study,
         plan,
         workspace,
         backend=backend,
-        waive=list(waive) or None,
+        waive=listed(waive) or None,
         **asked,
     )
     marks = {"meets_specification": done["feasible"]} | ({"mock": True} if done["mock"] else {})
@@ -116,7 +118,7 @@ def optimize(
 
 def _texts(given: str | Sequence[str] | Mapping[str, Any]) -> list[str]:
     if not isinstance(given, Mapping):
-        return [given] if isinstance(given, str) else list(given)
+        return listed(given)
     ends = {name: v if isinstance(v, tuple | list) else [v] for name, v in given.items()}
     return [
         f"{name}=" + ":".join("" if end is None else str(end) for end in v)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import csv
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from windtwin.api.tables import check_out, deliver, extended, open_table
+from windtwin.api.lists import listed
+from windtwin.api.tables import check_out, deliver, extended, open_table, tabular
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def predict(
     model: str,
-    table: pd.DataFrame | str | Path,
+    table: pd.DataFrame | Mapping[str, Any] | str | Path,
     *,
     version: int | None = None,
     out: str | Path | None = None,
@@ -28,7 +28,7 @@ def predict(
     from windtwin.models.store import ModelStore
     from windtwin.models.surrogate import Surrogate
 
-    check_out(out)
+    check_out(out, table := tabular(table))
     surrogate = Surrogate.load(ModelStore(Workspace.at(workspace), model).path(version))
     rows, _ = labelled_columns(open_table(table))
     return deliver(extended(table, rows, surrogate.predict(rows)), out)
@@ -62,9 +62,9 @@ def train(
     from windtwin.models.card import Card
     from windtwin.models.store import ModelStore
 
-    place, outputs, inputs = Workspace.at(workspace), _listed(outputs), _listed(inputs)
+    place, outputs, inputs = Workspace.at(workspace), listed(outputs), listed(inputs)
     settings = {
-        "learners": _listed(learners) or None,
+        "learners": listed(learners) or None,
         "preset": preset,
         "architecture": architecture,
         "weighting": weighting,
@@ -73,6 +73,7 @@ def train(
         "refit": refit,
     }
     # A mistake is refused before any server starts.
+    table, cheap = tabular(table), None if cheap is None else tabular(cheap)
     many = None if cheap is None else open_table(cheap)
     results = [*OUTPUTS, *DIAGNOSTICS]
     asked = assign(name, open_table(table), outputs, inputs, many, results, **settings)
@@ -122,13 +123,6 @@ def compare(
         preset=preset,
         epochs=epochs,
     )
-
-
-def _listed(names: str | Sequence[str]) -> list[str]:
-    """Split as a line of CSV, so that a name with a comma can be quoted."""
-    if isinstance(names, str):
-        names = next(csv.reader([names.replace("\n", " ")], skipinitialspace=True), [])
-    return [text for name in names if (text := str(name).strip())]
 
 
 def _as_file(table: pd.DataFrame | str | Path, scratch: Path) -> str:

@@ -82,5 +82,5 @@ def calibrate(
         "Report": done["report"],
     }
     show(done, as_json, aligned(summary))
-    if not done["determined"]:
-        raise WindtwinError("\n".join(done["doubts"]))
+    if problems := done["doubts"] + done["faults"]:
+        raise WindtwinError("\n".join(problems))

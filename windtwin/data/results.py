@@ -18,6 +18,7 @@ MOST_CATEGORIES = 30
 MOST_ROWS, MOST_COLUMNS = 200_000, 200
 LARGEST = 1e30
 BOOKKEEPING = {"status", "detail", "last_load", "held_out", "backend", "mock", "in_range"}
+NO_CATEGORY = MISSING - {"none", "None", "NONE"}
 REMARKS = r"(?i)(remark|note|comment|description)s?"
 ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|index)|name|row|run|dp|column 1|unnamed: 0"
 
@@ -90,7 +91,7 @@ def _likely_inputs(
     known = {*outputs, *(table.find(name) for name in (*BOOKKEEPING, *other_results))}
     inputs = []
     for column in table.frame.columns.difference([*filter(None, known)], sort=False):
-        cells = [cell for cell in table.texts(column) if cell not in MISSING]
+        cells = [cell for cell in table.texts(column) if cell not in NO_CATEGORY]
         distinct, is_sparse = len(set(cells)), 2 * len(cells) < len(table.frame)
         if not cells:
             notes.append(f"'{column}' is not an input: it is empty")

@@ -56,6 +56,7 @@ def calibrate_study(
             "unknowns": found.unknowns.to_dict("index"),
             "tests": tests.to_dict("records"),
             "verdict": after.verdict,
+            "faults": after.faults,
             "study": copy and str(copy),
             "report": str(report),
             "mlflow_run": job.run.id,

@@ -39,6 +39,8 @@ STRESSES = {
     "unsaid": r"\b(stress|spannung)\b",
     "force": FORCE,
 }
+# Not just the word, since a tensile specimen may be compression moulded.
+COMPRESSION_TITLE = r"^(?!.*\b(tens|zug)).*\b(compression test|uniaxial compression|druckversuch)"
 MAX_STRETCH = 16
 
 
@@ -116,7 +118,9 @@ def _stretch(table: Table, given: Curves, mode: Mode, stress_kind: str) -> Float
         values /= 100
     if kind == "unsaid" and stress_kind == "true" and not given.strain:
         raise WindtwinError(f"{place} may be nominal or true strain; set strain to nominal or true")
-    squeezed = mode == "uniaxial" and (given.compression or "compress" in words(column))
+    title = words(" ".join(cell for row in table.preamble for cell in row))
+    said = "compress" in words(column) or re.search(COMPRESSION_TITLE, title)
+    squeezed = mode == "uniaxial" and (given.compression or said)
     if squeezed and kind != "stretch" and values.mean() > 0:
         values = -values
     if kind == "true" or (kind == "unsaid" and given.strain == "true"):

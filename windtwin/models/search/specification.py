@@ -76,6 +76,8 @@ class Specification(Settings):
                     raise ValueError(f"'{name}' is named twice")
         if any(spread <= 0 for spread in self.scatter.values()):
             raise ValueError("scatter: a standard deviation must be positive")
+        if self.pass_share and self.pass_share <= 1:
+            raise ValueError("pass_share: is in percent; write 95, not 0.95")
         if (self.scatter or self.pass_share) and not (self.scatter and self.require):
             raise ValueError("a pass share needs both scatter and a requirement")
         return self
