@@ -1,4 +1,5 @@
 import gzip
+from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from windtwin import WindtwinError
 from windtwin.data.scada import export
 from windtwin.data.scada.columns import Columns, means_of_extremes
 from windtwin.data.scada.export import list_files
+from windtwin.data.scada.file_names import turbine_of_file
 from windtwin.data.scada.fleet import Needs, fleet_from_frame, read_fleet
 
 TIMES = pd.date_range("2024-05-12 22:00", periods=30, freq="10min", tz="UTC")
@@ -50,6 +52,8 @@ def causes(fleet):
         ),
         TIMES.tz_convert("Europe/Berlin").strftime("%d-%b-%Y %H:%M:%S %Z"),
         TIMES.tz_convert("Europe/Helsinki").strftime("%d.%m.%Y %H:%M %Z"),
+        TIMES.tz_convert("Europe/Berlin").strftime("%Y-%m-%d %H:%M:%S UTC+02:00"),
+        TIMES.tz_convert("America/Sao_Paulo").strftime("%d %b %Y %H:%M GMT-3"),
         TIMES.tz_convert("Asia/Kolkata").astype(str),
         TIMES + pd.to_timedelta(np.arange(30) % 4, unit="s"),
         TIMES.as_unit("s").astype("int64"),
@@ -72,6 +76,10 @@ def test_times_are_read_however_they_are_written(read, written):
         ("", "time (UTC+05:30)", 5.5),
         ("", "Time [Europe/London]", 1),
         ("", "timestamp_utc", 0),
+        ("", "TimeStampUTC", 0),
+        ("", "time America/New_York", -4),
+        ("", "time (-01:00)", -1),
+        ("# Time zone: EET\n", "time", 3),
         ("", "time (local)", 2),
     ],
 )
@@ -79,6 +87,54 @@ def test_a_zone_that_the_file_states_outranks_the_option(read, title, header, ho
     rows = readings(time=TIMES.tz_localize(None) + pd.Timedelta(hours=hours))
     text = title + rows.rename(columns={"time": header}).to_csv(index=False)
     assert list(read(text, timezone="Europe/Berlin").turbines["A"].index) == list(TIMES)
+
+
+def test_a_model_keeps_a_zone_that_its_files_state_but_not_one_that_was_assumed(read):
+    text = readings(time=TIMES.tz_localize(None)).to_csv(index=False)
+    assert read("# Time zone: +09:00\n" + text).columns.timezone == "UTC+09:00"
+    assert read(text).columns.timezone is None
+
+
+@pytest.mark.parametrize("turbine", ["WT01", "WT_01", "WT-01", "R80711", "Turbine 7"])
+@pytest.mark.parametrize(
+    "date",
+    [
+        "2024",
+        "2024-05",
+        "202405",
+        "2024-05-31",
+        "20240531_0600",
+        "202405310600",
+        "2024-05-31T060000",
+        "05-2024",
+        "31.05.2024",
+        "09-05-2024",
+        "31052024",
+        "May2024",
+        "31-May-2024",
+        "may_2024",
+        "2016-2024",
+        "2024Q2",
+        "part3",
+    ],
+)
+def test_a_files_name_gives_the_turbine_whatever_its_date(turbine, date):
+    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv.gz"), 2024) == turbine
+
+
+def test_files_that_continue_each_other_are_not_taken_for_several_turbines(read):
+    files = {f"WT01 ({n}).csv": readings()[10 * n : 10 * n + 10] for n in range(3)}
+    with pytest.raises(WindtwinError, match="one begins where the other ends"):
+        read(files)
+    assert list(read(files, turbine_name="WT01").turbines) == ["WT01"]
+
+
+def test_a_models_signals_may_change_their_case_and_gain_a_unit():
+    needs = Needs(pd.Timedelta("10min"), ["oil", "bearing_temp"])
+    rows = readings(**{"Bearing Temp [°C]": OIL})
+    assert (
+        list(fleet_from_frame(rows, Columns(target="oil"), needs).turbines["turbine"]) == needs[1]
+    )
 
 
 def test_a_turbines_number_is_not_taken_for_a_year(read):
@@ -190,6 +246,7 @@ def test_extremes_are_paired_with_their_means():
         (readings().rename(columns={"oil": "oil (°F)"}), "convert it to °C"),
         (readings(**{"ambient (°F)": OIL}), "convert it to °C"),
         (readings(time=TIMES.strftime("%Y-%m-%d %H:%M IST")), "any zone like"),
+        (readings(**{"Ambient temp [degF]": OIL}), "convert it to °C"),
         (readings(oil=OIL + 273), "no usable value"),
         (readings(oil="warm"), "line 2: column 'oil' has 'warm'"),
         (readings(end=TIMES), "time or end.*--time"),

@@ -131,6 +131,7 @@ def test_a_timed_plan_holds_each_row_until_the_next(model, first, track_of, plan
     [
         ({"powr": [1]}, "did you mean 'power'"),
         ({"Power (MW)": [2]}, "is in MW; convert it to kW"),
+        ({"ambient (degF)": [40]}, "convert it to °C"),
         ({"ambient (°F)": [40]}, "convert it to °C"),
         ({"time": ["2024-05-10 02:00"], "power": [1]}, "UTC or local"),
     ],
@@ -145,7 +146,7 @@ def test_a_plan_is_in_the_readings_zone_unless_one_is_given(model, first, zone, 
     local = first.assign(time=first.time.dt.tz_localize(None)).iloc[:99]
     local = local.rename(columns={"time": "time (Europe/Berlin)"})
     fleet = fleet_from_frame(local, model.card.reading(), model.card.needs())
-    table = Table(pd.DataFrame({"time": ["2024-05-10 12:00"], "power [kW]": [1]}))
+    table = Table(pd.DataFrame({"Date": ["2024-05-10"], "Time": ["12:00"], "power [kW]": [1]}))
     assert Plan.read(table, model.card, fleet.columns, zone).starts[0].hour == hour
 
 

@@ -85,6 +85,36 @@ def test_a_days_file_alone_is_judged_with_the_days_before(check, drifting):
     assert found.rows.alarm.equals(found.rows.turbine == SICK)
 
 
+def test_a_late_file_beside_todays_keeps_what_lies_between(check, drifting):
+    day = drifting.index.astype(int)
+    check(drifting[(day != 20) & (day < 59)])
+    found = check(drifting[day.isin([20, 59])])
+    assert (found.ranking[0]["status"], found.new_rows) == ("alarm", len(found.rows))
+
+
+def test_an_alarm_that_a_late_file_completes_is_announced(check, farm):
+    hot = (farm.turbine == SICK) & (farm.index > 30.2) & (farm.index < 31.8)
+    rows, day = farm.assign(oil_temperature=farm.oil_temperature + 15 * hot), farm.index.astype(int)
+    assert not check(rows[day != 30]).alarms
+    assert [alarm["new"] for alarm in check(rows[day == 30]).alarms] == [True]
+
+
+@pytest.mark.parametrize("dead", [0.0, 45.0, np.nan])
+def test_a_sensor_that_dies_does_not_clear_an_alarm_in_daily_files(check, drifting, dead):
+    day = drifting.index.astype(int)
+    rows = drifting.copy()
+    rows.loc[(rows.turbine == SICK) & (day >= 52), "oil_temperature"] = dead
+    check(rows[day < 52])
+    *_, found = (check(rows[day == today]) for today in range(52, 60))
+    assert {own["turbine"]: own["status"] for own in found.ranking}[SICK] == "alarm"
+
+
+def test_the_memory_outlasts_a_respelt_target(model, tmp_path):
+    columns = model.card.columns.model_copy(update={"target": "Oil Temperature (°C)"})
+    other = model.model_copy(update={"card": model.card.model_copy(update={"columns": columns})})
+    assert Monitor(other, "2", tmp_path).folder == Monitor(model, "1", tmp_path).folder
+
+
 def test_corrected_readings_replace_the_remembered_ones(check, farm, drifting):
     check(drifting)
     assert not check(farm).rows.alarm.any()
@@ -104,6 +134,8 @@ def test_a_new_baseline_is_learned_remembered_and_forgotten(check, drifting):
     assert status(drifting, **{SICK: "none"}) == "alarm"
     with pytest.raises(WindtwinError, match="no turbine 'WT9'"):
         check(drifting, WT9="2024-04-16")
+    with pytest.raises(WindtwinError, match="long after its readings"):
+        check(drifting, **{SICK: "2025-04-16"})
 
 
 def test_a_turbine_with_a_dead_sensor_is_not_called_healthy(check, farm):

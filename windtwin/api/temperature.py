@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from windtwin.api.tables import as_file, check_out
+from windtwin.api.tables import as_file, check_out, tabular
+from windtwin.common.errors import WindtwinError
 from windtwin.common.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -68,12 +69,13 @@ def forecast(
     limit: float | None = None,
     out: str | Path | None = None,
     workspace: str | Path | None = None,
-    **reading: str | None,
+    timezone: str | None = None,
+    date_order: str | None = None,
+    turbine_name: str | None = None,
 ) -> pd.DataFrame:
     """`turbine`, `time`, `horizon`, `forecast`, `low` and `high`, from the last reading or all.
 
     A what-if takes future `power`, `speed` and `ambient`: steady ones in `assume`, or a `plan`.
-    `reading` may change training's `timezone` and `date_order`, or give a `turbine_name`.
     """
     from windtwin.common.settings import checked
     from windtwin.models.temperature.plan import planned_values
@@ -81,13 +83,14 @@ def forecast(
 
     place = Workspace.at(workspace)
     card = _card(place, name, out, plan)
-    with as_file(plan, "plan") as file:
+    reading = {"timezone": timezone, "date_order": date_order, "turbine_name": turbine_name}
+    with as_file(plan if plan is None else tabular(plan), "plan") as file:
         asked = {"from_all": from_all, "assume": assume, "steps": steps, "limit": limit}
-        question = checked(Question, asked | {"plan": file and str(Path(file).resolve())})
+        question = checked(Question, asked | {"plan": file and _full(file)})
         if future := question.future():
             card.require_load()
             planned_values(future, card)
-        given = question.model_dump() | reading | {"out": out and str(Path(out).resolve())}
+        given = question.model_dump() | reading | {"out": out and _full(out)}
         done = _launch(
             "forecast_temperature", place, name, readings, card.reading(**reading), given
         )
@@ -101,7 +104,9 @@ def monitor(
     baseline: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
     workspace: str | Path | None = None,
-    **reading: str | None,
+    timezone: str | None = None,
+    date_order: str | None = None,
+    turbine_name: str | None = None,
 ) -> pd.DataFrame:
     """`turbine`, `time`, `measured`, `expected`, `alarm` and `excess`, for each reading.
 
@@ -114,7 +119,8 @@ def monitor(
     (card := _card(place, name, out)).require_load()
     dates = {str(turbine): str(date) for turbine, date in (baseline or {}).items()}
     read_baselines(dates, None)
-    given = {"baseline": dates, "out": out and str(Path(out).resolve()), **reading}
+    reading = {"timezone": timezone, "date_order": date_order, "turbine_name": turbine_name}
+    given = {"baseline": dates, "out": out and _full(out), **reading}
     done = _launch("monitor_temperature", place, name, readings, card.reading(**reading), given)
     return _table(done)
 
@@ -136,12 +142,18 @@ def _launch(
 
     with as_file(readings, "turbine") as named:
         paths = [named] if isinstance(named, str | Path) else named
+        if not all(isinstance(path, str | Path) for path in paths):
+            raise WindtwinError("give one DataFrame of readings, or files and folders")
         first, *others = list_files(paths, given.get("out"))
         # A mistake is refused before any server starts; the flow finds this file already parsed.
         with suppress(*[UnknownDateOrderError] * bool(others)):
             open_export(first, columns, place.folder("scada", name))
-        files = [str(Path(path).expanduser().resolve()) for path in paths]
+        files = list(map(_full, paths))
         return launch(f"windtwin.flows.temperature:{flow}", place, name=name, files=files, **given)
+
+
+def _full(path: str | Path) -> str:
+    return str(Path(path).expanduser().resolve())
 
 
 def _table(summary: dict[str, Any]) -> pd.DataFrame:

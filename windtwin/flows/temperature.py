@@ -174,7 +174,8 @@ def monitor_temperature(
         monitor = Monitor(model, (folder / "id").read_text(), job.folder / "monitor")
         columns = card.reading(timezone=timezone, date_order=date_order, turbine_name=turbine_name)
         fleet = import_readings(job, list_files(files, out), columns, card.needs(load_only=True))
-        found = check_fleet(job, monitor, fleet, read_baselines(baseline or {}, columns.timezone))
+        repairs = read_baselines(baseline or {}, timezone or fleet.columns.timezone)
+        found = check_fleet(job, monitor, fleet, repairs)
         table, notes = store_table(job, found.rows, out), fleet.notes + found.notes
         shown = [version, fleet.overview, found.ranking, found.alarms, notes]
         key = None if found.new_rows else fingerprint(shown)[:8]

@@ -42,6 +42,8 @@ def _forecaster(folder: Path) -> Callable[[pd.DataFrame], pd.DataFrame]:
     model = TemperatureModel.load(folder)
 
     def forecast(readings: pd.DataFrame) -> pd.DataFrame:
+        if isinstance(readings.index, pd.DatetimeIndex):
+            readings = readings.reset_index()
         fleet = fleet_from_frame(readings, model.card.reading(), model.card.needs())
         return pd.concat(map(model.forecast, tracks_of(fleet)), ignore_index=True)
 

@@ -1,21 +1,19 @@
 """Which column of an export is which."""
 
 import re
-from functools import cache
-from pathlib import PurePath
 from typing import Literal, Self
-from zoneinfo import available_timezones
 
 from pydantic import field_validator, model_validator
 
 from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import Settings
+from windtwin.data.scada.zones import zone_named
 from windtwin.data.tables import Table
-from windtwin.data.tables.units import split_unit
+from windtwin.data.tables.table import name_key
+from windtwin.data.tables.units import split_unit, without_unit
 
 DateOrder = Literal["day-first", "month-first"]
 DRIVERS = ("power", "speed", "ambient")
-zone_names = cache(available_timezones)  # it walks a folder
 
 # Whole names in common use; the short ones are those of ENGIE's open data.
 _USUAL_NAMES = {
@@ -25,12 +23,6 @@ _USUAL_NAMES = {
     "ambient": r"(nacelle )?(ambient|amb|outdoor|outside) ?(temp|temperature)?( c)?|ot",
 }
 _MEAN = r"\b(avg|mean|average)\b"
-_MONTHS = "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
-_DATE_IN_NAME = re.compile(
-    r"(?<![a-z\d])((19|20)\d\d([-_.]?(0[1-9]|1[0-2])([-_.]?[0-3]\d)?|[-_]?[qw]\d+)?"
-    rf"|{_MONTHS}|oct(ober)?|nov(ember)?|dec(ember)?|part[-_ ]?\d+)(?![a-z\d])",
-    re.IGNORECASE,
-)
 
 
 class Columns(Settings):
@@ -49,7 +41,7 @@ class Columns(Settings):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, zone: str | None) -> str | None:
-        if zone is not None and zone not in zone_names():
+        if zone is not None and not zone_named(zone):
             raise ValueError(f"'{zone}' is unknown; write it like Europe/Paris or UTC")
         return zone
 
@@ -111,15 +103,9 @@ def turbine_names(table: Table, columns: Columns) -> list[str] | str:
     return names
 
 
-def turbine_of_file(path: PurePath, first_year: int) -> str:
-    """Its name without dates. A year well before the readings is a number, as in WTG_2001."""
-
-    def unless_date(found: re.Match) -> str:
-        is_number = found[0].isdigit() and int(found[0][:4]) < first_year - 1
-        return found[0] if is_number else ""
-
-    bare = _DATE_IN_NAME.sub(unless_date, re.sub(r"(\.[a-zA-Z]+)+$", "", path.name))
-    return re.sub(r"([-_. ])[-_. ]+", r"\1", bare).strip("-_. ") or path.parent.name
+def signal_key(name: str) -> str:
+    """What stays of a column's name from one export to the next."""
+    return name_key(without_unit(name))
 
 
 def stated(table: Table, setting: str) -> str | None:

@@ -13,11 +13,12 @@ from windtwin.common.errors import WindtwinError
 from windtwin.common.files import file_hash
 from windtwin.common.settings import fingerprint
 from windtwin.data.parquet import read_parquet, write_parquet
-from windtwin.data.scada.columns import Columns, named_like, turbine_names, turbine_of_file
+from windtwin.data.scada.columns import Columns, named_like, turbine_names
+from windtwin.data.scada.file_names import turbine_of_file
 from windtwin.data.scada.times import read_times
 from windtwin.data.tables import Table, check_readable, read_table
 from windtwin.data.tables.notation import MISSING, parse
-from windtwin.data.tables.units import is_unit
+from windtwin.data.tables.units import is_part_of
 
 READER_VERSION = 2  # raise it when a file would be read differently
 SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet"}
@@ -36,7 +37,7 @@ def list_files(given: Sequence[str | Path], out: str | Path | None = None) -> li
     for path in (Path(name).expanduser().resolve() for name in given):
         if not path.exists():
             raise WindtwinError(f"{path}: no such file or folder")
-        if out is not None and Path(out).resolve().is_relative_to(path):
+        if out is not None and Path(out).expanduser().resolve().is_relative_to(path):
             raise WindtwinError(f"{out} is among the readings; write the results somewhere else")
         inside = [
             file
@@ -74,6 +75,7 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     roles = {role: _required(table, role, name) for role, name in columns.roles.items()}
     turbines = pd.Series(turbine_names(table, columns), table.frame.index, dtype="str")
     times = read_times(table, columns, turbines)
+    named_by_file = bool((turbines == "").all())
     turbines = turbines.replace("", turbine_of_file(path, times.utc.min().year))
     labels = {
         columns.turbine,
@@ -96,7 +98,12 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     facts = {
         "source": table.source,
         "roles": roles,
-        "units": {name: unit for name in signals if is_unit(unit := table.units.get(name, ""))},
+        "named_by_file": named_by_file,
+        "units": {
+            name: unit
+            for name, unit in table.units.items()
+            if name in signals and not is_part_of(name, unit)
+        },
         "date_order": times.date_order,
         "zone": times.zone,
         "utc_assumed": times.utc_assumed,

@@ -10,8 +10,9 @@ import pandas as pd
 
 from windtwin.common.errors import WindtwinError
 from windtwin.data.scada.cleaning import Tally, find_step, masked, regular, spoken
-from windtwin.data.scada.columns import Columns, with_drivers
+from windtwin.data.scada.columns import Columns, signal_key, with_drivers
 from windtwin.data.scada.export import Export, open_export, parse_export
+from windtwin.data.scada.file_names import refuse_fragments
 from windtwin.data.scada.times import UnknownDateOrderError
 from windtwin.data.tables import Table
 from windtwin.data.tables.units import check_unit
@@ -35,6 +36,8 @@ class Fleet:
     masked: list[dict] = field(default_factory=list)  # turbine, column, cause, count
     notes: list[str] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)  # of the signals that state one
+    # The target and drivers before masking, also of the turbines that were left out.
+    unmasked: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     @property
     def is_synthetic(self) -> bool:
@@ -100,7 +103,7 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         # A model keeps its own spelling of the columns, and training takes the first file's.
         if not needs and not facts:
             columns = columns.model_copy(update=export.facts["roles"])
-        spelling = {own: columns.roles[role] for role, own in export.facts["roles"].items()}
+        spelling = _spelling(export, columns, needs.signals if needs else [])
         rows = export.rows.rename(columns=spelling)
         if needs:
             rows = rows.filter(["turbine", "time", *needs.signals])
@@ -117,23 +120,28 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
     notes: list[str] = []
     if needs:
         step = _check_needs(times, names, needs.step, needs.signals)
-        if len(zones := {fact["zone"] for fact in facts} - {None}) == 1:  # a plan is read alike
-            columns = columns.model_copy(update={"timezone": zones.pop()})
     else:
         step, (columns, notes) = find_step(times), with_drivers(columns, names)
+    if all(fact["named_by_file"] for fact in facts):
+        refuse_fragments(dict(zip(pieces, times, strict=True)), step)
     if ambient := columns.ambient:
         check_unit(facts[0]["source"], ambient, units.setdefault(ambient, "°C"), "°C")
     if len(orders := {fact["date_order"] for fact in facts} - {None}) == 1:
         columns = columns.model_copy(update={"date_order": orders.pop()})
-    if any(fact["utc_assumed"] for fact in facts):
+    assumed = any(fact["utc_assumed"] for fact in facts)
+    # Later files, plans and dates that state no zone are read alike.
+    if len(zones := {fact["zone"] for fact in facts} - {None}) == 1 and (needs or not assumed):
+        columns = columns.model_copy(update={"timezone": zones.pop()})
+    if assumed:
         notes.append("Times carry no UTC offset and were taken as UTC; if local, set --timezone.")
 
-    turbines = {}
+    turbines, unmasked = {}, {}
     removed = [("(any)", name, "not a number", n) for name, n in unreadable.items()]
     for name in sorted(pieces):
         tally: Tally = Counter()
         rows = pd.concat(pieces.pop(name)).reindex(columns=["time", *names])
         rows = regular(rows, step, name, tally).astype("float32")
+        unmasked[name] = rows[list(columns.roles.values())]
         rows = masked(rows, columns.roles, tally)
         removed += [(name, *key, count) for key, count in tally.items() if count]
         notes += [
@@ -151,7 +159,15 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         )
     fields = ("turbine", "column", "cause", "count")
     report = [dict(zip(fields, row, strict=True)) for row in removed]
-    return Fleet(turbines, columns, step, report, notes, units)
+    return Fleet(turbines, columns, step, report, notes, units, unmasked)
+
+
+def _spelling(export: Export, columns: Columns, signals: list[str]) -> dict[str, str]:
+    """Our names for the export's columns."""
+    spare = {signal_key(own): own for own in export.rows.columns if own not in signals}
+    absent = [name for name in signals if name not in export.rows and signal_key(name) in spare]
+    roles = {own: columns.roles[role] for role, own in export.facts["roles"].items()}
+    return {spare[signal_key(n)]: n for n in absent if n not in roles.values()} | roles
 
 
 def _check_needs(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
-from windtwin.data.scada.columns import Columns, DateOrder, stated, zone_names
+from windtwin.data.scada.columns import Columns, DateOrder, stated
+from windtwin.data.scada.zones import AFTER_CLOCK, offset_after_clock, zone_in_header, zone_named
 from windtwin.data.tables import Table
 
 _YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d\d?(?:[T ].*)?"
@@ -17,9 +18,6 @@ _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}.*|{_IN_WORDS}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _OFFSET = rf"{_CLOCK} ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _TIME_NAME = r"(?i)(date|time|stamp|utc|unix|epoch|[\W_])+"
-_FIXED_ZONE = r"(?i)(?:UTC|GMT) ?(?:([+-])(\d\d?):?(\d\d)?)?"
-# Only abbreviations with one meaning: BST, CST and IST each have several.
-_HOURS_AHEAD = {"WET": 0, "WEST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3}
 # The ranges in which numbers are dates: low, high, unit and origin.
 _COUNTS = [(3e4, 7e4, "D", "1899-12-30"), (5e8, 4e9, "s", "unix"), (5e11, 4e12, "ms", "unix")]
 
@@ -62,16 +60,15 @@ def read_times(table: Table, columns: Columns, turbines: pd.Series) -> Times:
 
 
 def _zone(table: Table, column: str, otherwise: str | None) -> str | None:
-    """What the file says counts first: in the column's name or unit, or in a title line."""
+    """What the file says counts first: in a header, a row of units or a title line."""
+    headers = [f"{name} {table.units.get(name, '')}" for name in (column, *clock_columns(table))]
     line = stated(table, "time ?zone")
-    for said in (table.units.get(column, ""), re.split(r"[\s_]", column)[-1], line or ""):
-        if fixed := re.fullmatch(_FIXED_ZONE, said):
-            return f"UTC{fixed[1]}{fixed[2]:0>2}:{fixed[3] or '00'}" if fixed[1] else "UTC"
-        if said in zone_names():
-            return said
-    if line and not otherwise:
+    zone = (
+        zone_in_header(" ".join(headers)) or zone_named(line or "") or zone_named(otherwise or "")
+    )
+    if line and not zone:
         raise WindtwinError(f"{table.source}: the zone '{line}' is unknown; set --timezone")
-    return otherwise
+    return zone
 
 
 def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
@@ -86,8 +83,7 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
     if frame[name].dtype.kind in "Miuf":
         return name, frame[name]
     cells = frame[name].astype("str").fillna("").str.strip()
-    clocks = [other for other in frame if _mostly(frame[other], _CLOCK)]
-    days = cells.str.removesuffix(" 00:00:00")
+    clocks, days = clock_columns(table), cells.str.removesuffix(" 00:00:00")
     if len(clocks) == 1 and not days.str.contains(":").any():
         cells = days + " " + frame[clocks[0]].astype("str")
     return name, cells
@@ -96,6 +92,10 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
 def dated_columns(table: Table) -> list[str]:
     columns = table.frame.items()
     return [str(name) for name, own in columns if own.dtype.kind == "M" or _mostly(own, _DATE)]
+
+
+def clock_columns(table: Table) -> list[str]:
+    return [str(name) for name, own in table.frame.items() if _mostly(own, _CLOCK)]
 
 
 def _mostly(cells: pd.Series, pattern: str) -> bool:
@@ -142,8 +142,11 @@ def _year_first(
 
 def _from_text(text: pd.Series, table: Table) -> pd.Series:
     text = text.where(text.str.fullmatch(rf"{_YEAR_FIRST}|{_IN_WORDS}"))
-    for letters in _HOURS_AHEAD.keys() & text.str[-4:].str.strip().unique():
-        text = text.str.replace(f" {letters}", f" +0{_HOURS_AHEAD[letters]}:00")
+    # Left as it is, UTC+2 would be read as POSIX means it: two hours behind.
+    said = text[text.str.match(f".*{AFTER_CLOCK}")].str.extract(AFTER_CLOCK)[0]
+    for zone in said.unique():
+        offset = offset_after_clock(zone) or "unknown"
+        text = text.mask(text.str.endswith(zone), text.str.removesuffix(zone) + offset)
     has_offset = text.str.contains(_OFFSET)
     if has_offset.any() and len(bare := np.flatnonzero(~has_offset & text.notna())):
         raise WindtwinError(f"{table.place(bare[0])}: the time has no UTC offset, but others do")

@@ -40,7 +40,7 @@ class Table:
         matches = [
             column
             for column in self.frame.columns
-            if _key(name) in (_key(column), _key(split_unit(column)[0]))
+            if name_key(name) in (name_key(column), name_key(split_unit(column)[0]))
         ]
         if len(matches) > 1:
             raise WindtwinError(
@@ -88,7 +88,8 @@ class Table:
         return column
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """The same for names that differ only in letter case and word breaks."""
     return re.sub(r"[\s_-]+", "_", normalize("NFC", name).lstrip("#").strip().casefold())
 
 

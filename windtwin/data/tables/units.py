@@ -12,6 +12,12 @@ _SYNONYMS = [
     "mm millimetre millimetres millimeter millimeters",
     "deg ° degree degrees",
     "°c ℃ c degc celsius degreesc",
+    "°f ℉ f degf fahrenheit degreesf",
+    "k kelvin degk",
+    "w watt watts",
+    "kw kilowatt kilowatts",
+    "mw megawatt megawatts",
+    "m/s ms-1 m/sec",
     "mpa n/mm2 n/mm² n/mm^2 megapascal",
     "kn kilonewton kilonewtons",
     "n newton newtons",
@@ -20,8 +26,8 @@ _SYNONYMS = [
     "rpm 1/min r/min",
 ]
 _USUAL_SPELLING = {word: words.split()[0] for words in _SYNONYMS for word in words.split()}
-_OTHERS = 'm cm µm um in inch inches " ft rad % pa kpa gpa bar psi ksi lbf lb g t k °f ms min h hz'
-_KNOWN = {*_USUAL_SPELLING, *_OTHERS.casefold().split(), "w", "kw", "mw", "kwh", "nm", "knm"}
+_OTHERS = 'm cm µm um in inch inches " ft rad % pa kpa gpa bar psi ksi lbf lb g t ms min h hz'
+_KNOWN = {*_USUAL_SPELLING, *_OTHERS.casefold().split(), "kwh", "nm", "knm"}
 
 
 def split_unit(header: str) -> tuple[str, str]:
@@ -50,6 +56,11 @@ def check_unit(source: str, column: str, stated: str, wanted: str) -> None:
 def is_unit(cell: str) -> bool:
     factors = re.split(r"[/*·]", usual_spelling(bare_unit(cell)))
     return bool(_BRACKETED.match(cell)) or all(f.rstrip("^23²³") in _KNOWN for f in factors)
+
+
+def without_unit(header: str) -> str:
+    name, unit = split_unit(header)
+    return header if is_part_of(header, unit) else name
 
 
 def is_part_of(name: str, bracketed: str) -> bool:

@@ -1,5 +1,6 @@
 """Monitoring from run to run: the readings seen so far, the alarms raised, the repairs made."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,12 +15,16 @@ from windtwin.common.errors import WindtwinError, suggest
 from windtwin.common.files import atomic
 from windtwin.common.settings import fingerprint
 from windtwin.data.parquet import read_or_set_aside, write_parquet
+from windtwin.data.scada.cleaning import masked
+from windtwin.data.scada.columns import signal_key
 from windtwin.data.scada.fleet import Fleet
 from windtwin.models.temperature.alarms import episodes, judge
 from windtwin.models.temperature.expected import MEMORY
 from windtwin.models.temperature.model import TemperatureModel
 
 STALE = pd.Timedelta("7D")  # behind the fleet's last reading, after which an excess is old news
+JUDGED = ["measured", "expected", "running", "in_range"]
+FARTHEST_REPAIR = pd.Timedelta("30D")
 
 
 class Log(BaseModel):
@@ -43,7 +48,8 @@ class Monitor:
     def __init__(self, model: TemperatureModel, model_id: str, folder: Path) -> None:
         model.card.require_load()
         self.model, self.model_id = model, model_id
-        self.folder = folder / fingerprint(model.card.columns.target, model.card.step_seconds)
+        watched = signal_key(model.card.columns.target), model.card.step_seconds
+        self.folder = folder / fingerprint(*watched)
         self.log_file = self.folder / "log.json"
         try:
             text = self.log_file.read_bytes() if self.log_file.exists() else "{}"
@@ -56,30 +62,33 @@ class Monitor:
     def check(self, fleet: Fleet, baselines: Mapping[str, datetime | None]) -> Findings:
         """Judge the fleet, with earlier runs' readings as history. A baseline of None forgets."""
         for turbine, since in baselines.items():
-            if turbine not in fleet.turbines:
-                hint = suggest(turbine, fleet.turbines)
+            if turbine not in fleet.unmasked:
+                hint = suggest(turbine, fleet.unmasked)
                 raise WindtwinError(f"--baseline: the files hold no turbine '{turbine}'; {hint}")
+            if since and since > fleet.unmasked[turbine].index[-1] + FARTHEST_REPAIR:
+                raise WindtwinError(
+                    f"--baseline {turbine}: {since:%Y-%m-%d} is long after its readings; "
+                    "check the date, or give newer files"
+                )
             known = self.log.baselines.get(turbine, [])
             self.log.baselines[turbine] = sorted({*known, since}) if since else []
-        card, latest = self.model.card, max(rows.index[-1] for rows in fleet.turbines.values())
+        remembered = {name: self._remember(name, rows) for name, rows in fleet.unmasked.items()}
+        card, latest = self.model.card, max(rows.index[-1] for rows, _ in remembered.values())
         tables, ranking, alarms, notes, new_rows = [], [], [], [], 0
-        for turbine, given in fleet.turbines.items():
-            history, added = self._remember(turbine, given)
-            history = history.loc[
-                : given.index[-1], ["measured", "expected", "running", "in_range"]
-            ]
+        for turbine, (history, added) in remembered.items():
+            given = fleet.unmasked[turbine]
             threshold, repairs = card.threshold(turbine), self.log.baselines.get(turbine, [])
             judged = judge(history, threshold, card.step, repairs)
             alarms += [
-                {"turbine": turbine, **alarm, "new": self._announce(turbine, alarm)}
+                {"turbine": turbine, **alarm, "new": is_new}
                 | {end: alarm[end].isoformat() for end in ("start", "end")}
                 for alarm in episodes(judged)
-                if alarm["end"] >= given.index[0]
+                if (is_new := self._announce(turbine, alarm)) or alarm["end"] >= given.index[0]
             ]
             ranking.append(
                 {"turbine": turbine, **_standing(judged, latest), "threshold": threshold}
             )
-            tables.append(judged.loc[given.index[0] :].reset_index().assign(turbine=turbine))
+            tables.append(judged.loc[given.index].reset_index().assign(turbine=turbine))
             new_rows += added
             if ranking[-1]["status"] == "unknown":
                 notes.append(
@@ -91,7 +100,7 @@ class Monitor:
                     f"{turbine} was not in training and is compared with the fleet's normal; "
                     f"--baseline {turbine}=DATE learns its own."
                 )
-            if (outside := 1 - judged.in_range.loc[given.index[-1] - STALE :].mean()) > 0.2:
+            if (outside := 1 - judged.in_range.loc[judged.index[-1] - STALE :].mean()) > 0.2:
                 notes.append(
                     f"{turbine}: {outside:.0%} of the last week's load or ambient lies outside "
                     "what training saw, so its excess is less sure; train on more seasons."
@@ -106,8 +115,9 @@ class Monitor:
             scratch.write_text(self.log.model_dump_json(indent=1), encoding="utf-8")
 
     def _remember(self, turbine: str, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-        """The turbine's history, in which `given` replaces its own span, and how much is new.
+        """The turbine's history, in which `given` replaces the same times, and how much is new.
 
+        Readings are kept unmasked, since a dead sensor shows only across several days' files.
         Expected temperatures are worked out again only from the first reading that differs.
         """
         roles = self.model.card.columns.roles
@@ -116,19 +126,20 @@ class Monitor:
         stored = read_or_set_aside(file)
         stored = given.iloc[:0].assign(model="") if stored is None else stored.set_index("time")
         seen = stored.reindex(columns=given.columns).astype("float32")
-        elsewhere = (seen.index < given.index[0]) | (seen.index > given.index[-1])
-        readings = pd.concat([seen[elsewhere], given]).sort_index()
+        readings = pd.concat([seen[~seen.index.isin(given.index)], given]).sort_index()
         both = pd.concat([seen[stored.model == self.model_id], readings]).reset_index()
         changed = both.time[~both.duplicated(keep=False)]
         if changed.empty:
-            return stored, 0
-        recent = readings.loc[changed.min() - MEMORY :]
-        fresh = recent.join(self.model.expect(turbine, recent.rename(columns=roles)))
+            return stored[JUDGED], 0
+        clean = masked(readings.rename(columns=roles), roles, Counter())
+        fresh = readings.join(
+            self.model.expect(turbine, clean.loc[changed.min() - MEMORY :]), how="inner"
+        )
         history = fresh.loc[changed.min() :].assign(model=self.model_id)
         if len(kept := stored[stored.index < changed.min()]):
             history = pd.concat([kept, history])
         write_parquet(history.reset_index(), file, {"turbine": turbine, "columns": roles})
-        return history, int(given.index.isin(changed).sum())
+        return history[JUDGED], int(given.index.isin(changed).sum())
 
     def _announce(self, turbine: str, alarm: dict[str, Any]) -> bool:
         """Record an alarm, and say whether it overlaps none that was recorded before."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.data.scada.columns import Columns
-from windtwin.data.scada.times import dated_columns, read_times
+from windtwin.data.scada.times import clock_columns, dated_columns, read_times
 from windtwin.data.tables import Table
 from windtwin.models.temperature.card import TemperatureCard
 from windtwin.models.temperature.question import MOST_STEPS
@@ -65,8 +65,9 @@ def planned_values(table: Table, card: TemperatureCard) -> tuple[pd.DataFrame, s
     """A plan's values in the export's columns and units, and its column of times if it has one."""
     drivers = card.columns.drivers
     found = {name: table.find(role) or table.find(name) for role, name in drivers.items()}
-    time = table.find(card.columns.time or "time") or next(iter(dated_columns(table)), None)
-    for name in table.frame.columns.difference([*filter(None, [time, *found.values()])]):
+    time = next(iter(dated_columns(table)), None) or table.find(card.columns.time or "time")
+    known = [time, *found.values(), *clock_columns(table) * bool(time)]
+    for name in table.frame.columns.difference([*filter(None, known)]):
         hint = suggest(name, [*drivers, "time"])
         raise WindtwinError(f"{table.source}: the model takes no '{name}'; {hint}")
     if not any(found.values()) or table.frame.empty:

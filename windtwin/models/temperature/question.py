@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 from pydantic import Field, model_validator
 
 from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import Settings
+from windtwin.data.scada.zones import zone_named
 from windtwin.data.tables import Table, read_table
 
 MOST_STEPS = 10_000
@@ -51,6 +51,6 @@ def read_baselines(given: Mapping[str, Any], timezone: str | None) -> dict[str, 
                 f"--baseline {turbine}={text}: write the date like 2024-05-31, or none"
             ) from None
         if since and not since.tzinfo:
-            since = since.replace(tzinfo=ZoneInfo(timezone or "UTC"))
+            since = since.replace(tzinfo=pd.Timestamp(0, tz=zone_named(timezone or "UTC")).tzinfo)
         baselines[turbine] = since and since.astimezone(UTC)
     return baselines

@@ -1,0 +1,50 @@
+"""Telling the turbine from a file's name, when nothing in the file says it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePath
+
+import pandas as pd
+
+from windtwin.common.errors import WindtwinError
+
+_YEAR = r"(?:19|20)\d\d"
+_MONTHS = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?"
+)
+_CLOCK = r"([-_t ]?[0-2]\d[-_.h]?[0-5]\d([-_.]?[0-5]\d)?z?)?"
+# A number counts as a day or month only where its separator sets it off: WT-01-2024 is WT-01.
+_DATES = (
+    rf"{_YEAR}-{_YEAR}",
+    rf"\d\d?(?P<mark>[-_.])\d\d?(?P=mark){_YEAR}{_CLOCK}",
+    rf"[0-3]\d[0-3]\d{_YEAR}",
+    rf"(?<![-.])\d\d?[-.]{_YEAR}(?![-.]\d)",
+    rf"{_YEAR}([-_.]?(0[1-9]|1[0-2])([-_.]?[0-3]\d{_CLOCK})?|[-_]?[qw]\d+)?",
+    rf"((?<!-)\d\d?-?)?({_MONTHS})({_YEAR})?",
+    r"part[-_ ]?\d+",
+)
+_DATE = re.compile(rf"(?<![a-z\d])({'|'.join(_DATES)})(?![a-z\d])", re.IGNORECASE)
+
+
+def turbine_of_file(path: PurePath, first_year: int) -> str:
+    """Its name without dates. A year well before the readings is a number, as in WTG_2001."""
+
+    def unless_date(found: re.Match) -> str:
+        years = map(int, re.findall(_YEAR, found[0]))
+        return found[0] if max(years, default=first_year) < first_year - 1 else ""
+
+    bare = _DATE.sub(unless_date, re.sub(r"(\.[a-zA-Z]+)+$", "", path.name))
+    return re.sub(r"([-_. ])[-_. ]+", r"\1", bare).strip("-_. ") or path.parent.name
+
+
+def refuse_fragments(times: Mapping[str, pd.Series], step: pd.Timedelta) -> None:
+    """Turbines that each begin where another ends are one, whose files have a counter or date."""
+    ends = {own.max().floor(step) + step: name for name, own in times.items()}
+    starts = {name: own.min().floor(step) for name, own in times.items()}
+    pairs = [(ends[start], name) for name, start in starts.items() if start in ends]
+    if len(pairs) > 1:
+        raise WindtwinError(
+            f"by their files' names, {' and '.join(pairs[0])} are two turbines, but one begins "
+            "where the other ends; set --turbine-name, or name the files like WT01_2024-05-31.csv"
+        )
