@@ -99,6 +99,12 @@ def test_an_impossible_specification_names_just_the_conflict():
     assert search(require=["k=5000:", "mass=:30"]).why_not == "k at least 5000 is out of reach"
 
 
+def test_the_search_finds_where_scatter_just_fits_the_window():
+    # k scatters by 3 x 0.1 / h, and 95% fit within ±10% from h = 5.88 on; b then makes k = 400.
+    asked = {"require": ["k=360:440"], "scatter": {"h": 0.1}, "pass_share": 95}
+    assert search(**asked, minimize=["h"]).chosen.design["h"] == pytest.approx(5.88, rel=0.02)
+
+
 def test_a_required_pass_share_holds_for_the_drawn_parts():
     asked = {"require": ["k=180:260"], "minimize": ["mass"], "scatter": {"e": 0.04, "h": 0.05}}
     loose, strict = search(**asked).chosen, search(**asked, pass_share=95).chosen

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from windtwin.common.arrays import Floats
 from windtwin.data.space import Columns, DesignSpace
 from windtwin.models.search.minimax import SLIGHT
+from windtwin.models.search.tolerance import REACH, Spread, relative
 
 Predict = Callable[[Columns], Mapping[str, Floats]]
 # Of the Gaussian kernel, in the unit cube: a surrogate's errors vary about this quickly.
@@ -39,6 +40,22 @@ class Estimate:
         kernel = self._kernel(unit)
         left = np.sqrt(np.maximum(1 - (kernel @ self._precision * kernel).sum(axis=1), 0))
         return {name: left * np.sqrt(np.mean(misses**2)) for name, misses in self._misses.items()}
+
+    def changes(self, unit: Floats, values: Columns, like: Spread) -> dict[str, Floats]:
+        """That spread's `changes` at other designs, with 0 for the parameters not searched."""
+        steps = np.zeros((len(like.deviations), 2, unit.shape[1]))
+        for row, (name, deviation) in enumerate(like.deviations.items()):
+            if name in self.space.sampled and not (own := self.space.parameters[name]).choices:
+                step = REACH * deviation / np.ptp(own.limits)
+                steps[row, :, self.space.sampled.index(name)] = -step, step
+        changes = {name: np.zeros((len(unit), *steps.shape[:2])) for name in like.changes}
+        if (moves := steps.any(axis=2)).any():
+            beside = self((unit[:, None] + steps[moves]).reshape(-1, unit.shape[1]))
+            for name, own_changes in changes.items():
+                own_changes[:, moves] = relative(
+                    beside[name].reshape(len(unit), -1), values[name][:, None]
+                )
+        return changes
 
     def learn(self, unit: Floats, results: Sequence[Mapping[str, Any] | None]) -> None:
         """From now on pass through these solved outputs, and keep away from those that are None."""

@@ -1,7 +1,7 @@
 """A specification as minimax problems on the estimate, and their solutions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import qmc
@@ -37,7 +37,8 @@ class Planner:
 
     def __init__(self, estimate: Estimate, specification: Specification) -> None:
         self.estimate, self.specification = estimate, specification
-        self.spread: Spread | None = None  # once known, it tightens the limits for a pass share
+        self._spread_miss: Spread | None = None  # what the estimate missed of the last measured
+        self._margin_miss = 0.0
         space = estimate.space
         self.free = np.array([not space.parameters[name].choices for name in space.sampled])
         self._screened = space.centred(qmc.Sobol(len(self.free), rng=0).random(SCREENED))
@@ -46,13 +47,22 @@ class Planner:
         signs = self.specification.objectives
         return np.stack([sign * np.asarray(values[name]) for name, sign in signs.items()], axis=-1)
 
+    def learn_spread(self, spread: Spread, values: Columns) -> None:
+        """From now on heed the pass share, corrected by this solved design's spread."""
+        asked, unit = self.specification, self.estimate.space.to_unit([spread.design])
+        guessed = self.estimate.changes(unit, self.estimate(unit), spread)
+        missed = {name: own - guessed[name][0] for name, own in spread.changes.items()}
+        self._spread_miss = replace(spread, changes=missed)
+        if 50 < spread.pass_share(values, asked) < 100:  # further out, the miss is another
+            smooth = spread.smooth_margin(values, asked.requirements, asked.pass_share or 0, {})
+            self._margin_miss = spread.margin(values, asked) - float(smooth)
+
     def best(self, goal: Goal, safety: float, near: Floats | None = None) -> Floats | None:
         """The best point that is inside every limit by `safety`, if there seems to be one."""
 
         def problem(unit: Floats, values: Columns) -> tuple[Floats, Floats]:
             inside = [
-                m - safety
-                for m in self.margins(values, self.specification.requirements, self.spread)
+                m - safety for m in self.margins(unit, values, self.specification.requirements)
             ]
             return goal(self.costs(values)), _side_by_side(
                 inside + self.estimate.clearance(unit), len(unit)
@@ -70,9 +80,7 @@ class Planner:
             hoped = {
                 n: values[n] - sign * doubt.get(n, 0) * abs(values[n]) for n, sign in signs.items()
             }
-            inside = [
-                m + doubt.get(r.name, 0) for r in requirements for m in r.margins(values[r.name])
-            ]
+            inside = self.margins(unit, values, requirements, doubt)
             limits = _side_by_side(inside + self.estimate.clearance(unit), len(unit))
             return goal(self.costs(hoped)), limits
 
@@ -85,7 +93,7 @@ class Planner:
         """The point with the greatest least margin, and that margin; negative if none passes."""
 
         def problem(unit: Floats, values: Columns) -> tuple[Floats, Floats]:
-            margins = np.column_stack(self.margins(values, requirements, self.spread))
+            margins = np.column_stack(self.margins(unit, values, requirements))
             return -margins, _side_by_side(self.estimate.clearance(unit), len(unit))
 
         point, costs, _ = self._search(problem, near)
@@ -103,14 +111,22 @@ class Planner:
         return kept
 
     def margins(
-        self, values: Columns, requirements: Sequence[Requirement], spread: Spread | None
+        self,
+        unit: Floats,
+        values: Columns,
+        requirements: Sequence[Requirement],
+        hope: Columns | None = None,
     ) -> list[Floats]:
-        """One column for each limit, and one for the worst part that a pass share lets pass."""
-        margins = [margin for r in requirements for margin in r.margins(values[r.name])]
-        if spread and (share := self.specification.pass_share):
-            drawn = spread.drawn(values)
-            least = np.min([r.margin(drawn[r.name]) for r in requirements], axis=0)
-            margins.append(np.quantile(least, 1 - share / 100, axis=1, method="lower"))
+        """One column for each limit, and one for the pass share. `hope` is added, by output."""
+        hope = hope or {}
+        margins = [m + hope.get(r.name, 0) for r in requirements for m in r.margins(values[r.name])]
+        if (miss := self._spread_miss) and (share := self.specification.pass_share):
+            # The spread differs between designs: a thin layer suffers more from the same scatter.
+            guessed = self.estimate.changes(unit, values, miss)
+            spread = replace(miss, changes={n: own + miss.changes[n] for n, own in guessed.items()})
+            margins.append(
+                spread.smooth_margin(values, requirements, share, hope) + self._margin_miss
+            )
         return margins
 
     def _search(

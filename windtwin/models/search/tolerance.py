@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy.special import log_ndtr, ndtri_exp, softmax
 from scipy.stats import norm, qmc
 
 from windtwin.common.arrays import Floats
 from windtwin.common.errors import WindtwinError
-from windtwin.models.search.specification import Specification
+from windtwin.models.search.specification import Requirement, Specification
 
 # Designs to their outputs, with None for one that has no result.
 Solve = Callable[[Sequence[Mapping[str, Any]]], Sequence[Mapping[str, float] | None]]
@@ -19,18 +21,74 @@ REACH = 1.5  # standard deviations either side, at which the design is solved
 
 @dataclass(frozen=True)
 class Spread:
-    """How scatter moves each output, as a share of its value, in each of the draws."""
+    """How normal, independent scatter of some parameters moves the outputs of a design.
 
-    parts: list[dict[str, Any]]  # the drawn designs
-    shifts: dict[str, Floats]  # by output or parameter, (draws,)
-    causes: dict[str, dict[str, float]]  # by output, each parameter's share of its variance
+    Two designs per parameter give each output's parabola in it. The relative changes multiply,
+    which is exact for a product of powers to second order.
+    """
+
+    design: Mapping[str, Any]
+    deviations: Mapping[str, float]
+    changes: dict[str, Floats]  # by output or parameter, relative: (..., parameters, 2 sides)
+
+    @property
+    def parts(self) -> list[dict[str, Any]]:
+        """The drawn designs."""
+        return [
+            {**self.design}
+            | {
+                n: self.design[n] + d * z
+                for (n, d), z in zip(self.deviations.items(), row, strict=True)
+            }
+            for row in _draws(len(self.deviations)).T
+        ]
+
+    @property
+    def causes(self) -> dict[str, dict[str, float]]:
+        """By output, each parameter's share of its variance."""
+        squares = {name: np.diff(sides).ravel() ** 2 for name, sides in self.changes.items()}
+        return {
+            name: dict(zip(self.deviations, own / (own.sum() + 1e-300), strict=True))
+            for name, own in squares.items()
+        }
 
     def drawn(self, values: Mapping[str, Any]) -> dict[str, Floats]:
-        """The values of parts made to designs like this one, shaped (..., draws)."""
-        return {
-            name: np.asarray(values[name])[..., None] + np.abs(values[name])[..., None] * shift
-            for name, shift in self.shifts.items()
-        }
+        """The values of parts made to this design, shaped (draws,)."""
+        z, drawn = _draws(len(self.deviations)), {}
+        for name, sides in self.changes.items():
+            slope, bend = _parabolas(sides)
+            factors = np.prod(1 + z * (slope[:, None] + bend[:, None] * z), axis=0)
+            drawn[name] = values[name] * factors
+        return drawn
+
+    def margin(self, values: Mapping[str, Any], specification: Specification) -> float:
+        """That of the worst drawn part that must pass."""
+        least = specification.least_margin(self.drawn(values))
+        return float(np.quantile(least, 1 - (specification.pass_share or 0) / 100, method="lower"))
+
+    def smooth_margin(
+        self,
+        values: Mapping[str, Any],
+        requirements: Sequence[Requirement],
+        share: float,
+        hope: Mapping[str, Any],
+    ) -> Floats:
+        """Nearly `margin`, for many designs, and without the kinks at which a descent stalls.
+
+        Each limit's margin is taken as normal (m, s) and independent, so P = product of Phi(m / s)
+        pass. The result is (Phi^-1(P) - Phi^-1(share)) s, with the s of the limits that most fail.
+        """
+        means, sizes = [], []
+        for r in requirements:
+            slope, bend = _parabolas(self.changes[r.name])
+            mean = values[r.name] * (1 + bend.sum(axis=-1))
+            size = values[r.name] * np.sqrt((slope**2 + 2 * bend**2).sum(axis=-1))
+            for at, beside in zip(r.margins(mean), r.margins(mean + size), strict=True):
+                means.append(at + hope.get(r.name, 0))
+                sizes.append(abs(beside - at) + 1e-4)
+        z = np.minimum(np.divide(means, sizes), 30)
+        size = (softmax(log_ndtr(-z), axis=0) * sizes).sum(axis=0)
+        return (ndtri_exp(log_ndtr(z).sum(axis=0)) - norm.ppf(share / 100)) * size
 
     def pass_share(self, values: Mapping[str, Any], specification: Specification) -> float:
         return float(100 * (specification.least_margin(self.drawn(values)) >= 0).mean())
@@ -43,11 +101,6 @@ def measure_spread(
     names: Sequence[str],
     solve: Solve,
 ) -> Spread:
-    """Each parameter scatters normally and on its own, by its standard deviation.
-
-    Two solves per parameter give each output's parabola in it. The relative changes multiply,
-    which is exact for a product of powers to second order.
-    """
     sides = [
         {**design, n: design[n] + s * REACH * d} for n, d in deviations.items() for s in (-1, 1)
     ]
@@ -57,23 +110,24 @@ def measure_spread(
         raise WindtwinError(
             f"scatter: the design has no result {REACH:g} deviations of {name} away"
         )
-    z = norm.ppf(qmc.LatinHypercube(len(deviations), rng=0).random(DRAWS))
-    shifts, causes = {}, {}
-    for name in names:
-        changes = np.array([result[name] - solved[name] for result in results if result])
-        below, above = (changes / (abs(solved[name]) or 1)).reshape(-1, 2).T
-        slope, bend = (above - below) / (2 * REACH), (above + below) / (2 * REACH**2)
-        sign = np.sign(solved[name]) or 1
-        shifts[name] = sign * (np.prod(1 + sign * (slope * z + bend * z**2), axis=1) - 1)
-        causes[name] = dict(zip(deviations, slope**2 / (slope @ slope + 1e-300), strict=True))
-    parts = [
-        {
-            **design,
-            **{
-                n: design[n] + d * each
-                for (n, d), each in zip(deviations.items(), row, strict=True)
-            },
-        }
-        for row in z
-    ]
-    return Spread(parts, shifts, causes)
+    changes = {
+        name: relative(np.array([r[name] for r in results if r]), solved[name]).reshape(-1, 2)
+        for name in names
+    }
+    return Spread(design, deviations, changes)
+
+
+def relative(changed: Floats, usual: Any) -> Floats:
+    return (changed - usual) / np.where(usual, usual, 1)
+
+
+def _parabolas(sides: Floats) -> tuple[Floats, Floats]:
+    """The linear and square terms, in standard deviations of each parameter."""
+    below, above = sides[..., 0], sides[..., 1]
+    return (above - below) / (2 * REACH), (above + below) / (2 * REACH**2)
+
+
+@cache
+def _draws(parameters: int) -> Floats:
+    """Standard normal, (parameters, draws), and the same for every design."""
+    return norm.ppf(qmc.LatinHypercube(parameters, rng=0).random(DRAWS)).T

@@ -87,7 +87,7 @@ class VerifiedSearch:
                 self.candidates.append(Candidate(design, dict(row)))
         goals = self._goals()
         self._pursue(goals)
-        if len(goals) == 1 and goals[0] and not self.specification.pass_share:
+        if len(goals) == 1 and goals[0]:
             self._explore(goals[0])
         if not self.candidates:
             raise WindtwinError("none of the designs that the search tried could be solved")
@@ -165,7 +165,7 @@ class VerifiedSearch:
             if outputs is not None and self.space.contains(design):
                 self.candidates.append(candidate := Candidate(design, {**design, **outputs}))
                 if self.specification.pass_share:
-                    self.planner.spread = self._measure_spread(candidate)
+                    self.planner.learn_spread(self._measure_spread(candidate), candidate.values)
 
     def _measure_spread(self, candidate: Candidate) -> Spread:
         if candidate.spread is None:
@@ -185,9 +185,10 @@ class VerifiedSearch:
 
     def _margin(self, candidate: Candidate) -> float:
         """The least margin; for a pass share, also that of the worst part that must pass."""
-        values = {name: np.array([value]) for name, value in candidate.values.items()}
-        margins = self.planner.margins(values, self.specification.requirements, candidate.spread)
-        return float(np.min(margins, initial=np.inf))
+        margins = [r.margin(candidate.values[r.name]) for r in self.specification.requirements]
+        if candidate.spread and self.specification.pass_share:
+            margins.append(candidate.spread.margin(candidate.values, self.specification))
+        return float(min(margins, default=np.inf))
 
     def _passes(self, candidate: Candidate) -> bool:
         return self._margin(candidate) >= 0
@@ -202,7 +203,7 @@ class VerifiedSearch:
         if not self.candidates:
             return np.inf
         best, hoped = self._incumbent(goal), self.estimate(point[None])
-        margins = self.planner.margins(hoped, self.specification.requirements, self.planner.spread)
+        margins = self.planner.margins(point[None], hoped, self.specification.requirements)
         margin = np.min(margins, initial=np.inf)
         if goal is None or margin < 0:
             return margin - self._margin(best)
