@@ -220,6 +220,17 @@ def test_a_users_own_function_grows_from_a_table_to_a_target(workspace, cli):
     )
 
 
+def test_a_full_table_needs_no_solve_and_its_correction_takes_over(workspace):
+    (workspace / "beam.py").write_text(BEAM)
+    (workspace / "beam.toml").write_text(BEAM_STUDY)
+    rows = windtwin.solve("beam.toml", windtwin.sample("beam.toml", 24)).query("status == 'ok'")
+    (workspace / "beam.toml").write_text(BEAM_STUDY + 'start_from = "earlier.csv"\ncount = 20')
+    for factor in (1, 1.25):
+        rows.assign(k=factor * rows.k).to_csv("earlier.csv", index=False)
+        done = windtwin.run("beam.toml")
+        assert (done["solved"], done["champion"]) == (0, True)
+
+
 def test_a_correction_brings_a_coarse_study_to_the_fine_solver(workspace, edited_example):
     table = '[correction]\nbackend = "builtin"\nmesh_level = 2\ncount = 14\n'
     done = windtwin.run(

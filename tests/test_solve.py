@@ -101,9 +101,19 @@ def test_results_never_replace_their_input(tmp_path):
     windtwin.sample("generator-mount", 4, out=(book := tmp_path / "book.xlsx"))
     before = book.read_bytes()
     for verb in (windtwin.solve, windtwin.predict):
-        with pytest.raises(WindtwinError, match="is also the input"):
+        with pytest.raises(WindtwinError, match="is also an input"):
             verb("generator-mount", book, out=tmp_path / "." / "book.xlsx")
     assert book.read_bytes() == before
+
+
+def test_no_output_replaces_a_study_or_a_file_that_it_names(edited_example, tmp_path):
+    windtwin.sample("generator-mount", 4, out=(table := tmp_path / "earlier.csv"))
+    study = edited_example(("[sampling]", '[sampling]\nstart_from = "earlier.csv"'))
+    for verb in (windtwin.sample, windtwin.solve, windtwin.optimize):
+        with pytest.raises(WindtwinError, match="is also an input"):
+            verb(study, out=table)
+    with pytest.raises(WindtwinError, match=r"end the name in \.vtu"):
+        windtwin.solve(study, vtu=study)
 
 
 def test_mock_results_are_marked():

@@ -87,6 +87,7 @@ def test_a_row_needs_every_input_but_only_one_output():
         ({}, {"inputs": ["a", "y"]}, "'y' is named twice"),
         ({}, {"name": "real-mock"}, "kept for mock"),
         ({}, {"weighting": "gradnom"}, "did you mean 'gradnorm'"),
+        ({}, {"cheap": table(b=[1, 2] * 4)}, "'b' varies, but the table lacks it"),
         ({}, {"cheap": table(mock=True)}, "never mix"),
         ({}, {"cheap": Table(pd.DataFrame({"a [m]": [1], "y": [1]}))}, "convert it to mm"),
         ({"b": ["1", "2", "3O", *"45678"]}, {}, "row 3: column 'b' has '3O'"),

@@ -206,6 +206,13 @@ def test_the_better_model_is_champion(fit):
     assert challenge(fitted(rows[:10], outputs=["offset"]), fit).wins  # another question
 
 
+def test_a_corrected_table_replaces_the_champion():
+    rows = solved(60).assign(held_out=np.arange(60) < 15)
+    corrected = rows.assign(stiffness=1.25 * rows.stiffness, offset=1.25 * rows.offset)
+    assert challenge(fitted(corrected), fitted(rows)).wins
+    assert challenge(fitted(rows), fitted(corrected)).wins
+
+
 def test_rows_that_the_champion_trained_on_do_not_count(fit):
     seen = split(card_of(solved(100)), solved(100))[0]
     rival = fitted(seen.assign(held_out=np.arange(len(seen)) < 10))

@@ -55,6 +55,12 @@ def test_a_parameter_left_out_or_misspelt_is_not_ignored(edited_example):
         read_inputs(card_for(study), Table(designs))
 
 
+def test_a_physical_test_cannot_contradict_a_formula(edited_example):
+    test = '[[tests]]\noutput = "mass"\nvalue = 900\ndesign = { cover_sheet = 4.4 }'
+    with pytest.raises(WindtwinError, match=r"tests.3.design: cover_sheet is 4.4, but"):
+        load_study(edited_example(example="gearbox-mount", append=test))
+
+
 def test_a_number_between_choices_is_out_of_range(edited_example):
     layers = ("[parameters]", "[parameters]\nrubber_layers = { choices = [2, 3] }")
     card = card_for(load_study(edited_example(layers)))

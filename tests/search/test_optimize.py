@@ -78,8 +78,8 @@ def test_a_specification_widens_the_study_only_as_far_as_it_must():
         "set": ["length=70:120", "taper=25", "setback=1:3"],
         "compounds": ["Shore-60", "shore-65"],
     }
-    study, space, is_usual = load_search("generator-mount", asked)
-    assert not is_usual
+    study, space, usual = load_search("generator-mount", asked)
+    assert usual.parameters["length"].high == 100
     assert [study.parameters[name].limits.tolist() for name in ("length", "taper", "setback")] == [
         [60, 120],
         [18, 36],
@@ -90,10 +90,24 @@ def test_a_specification_widens_the_study_only_as_far_as_it_must():
         ("shore-60", "shore-65"),
     )
     assert "mass" in study.targets
-    assert load_search(
+    study, _, usual = load_search(
         "generator-mount",
         {"minimize": ["length"], "set": ["taper=20:30"], "compounds": ["shore-50"]},
-    )[2]
+    )
+    assert study is usual
+
+
+def test_a_window_on_choices_keeps_those_inside(edited_example):
+    study = edited_example(("setback = 2.5", "setback = { choices = [2.5, 1, 3] }"))
+    _, space, _ = load_search(study, {"minimize": ["mass"], "set": ["setback=2:"]})
+    assert space.parameters["setback"].choices == (2.5, 3)
+
+
+def test_the_tests_stay_on_the_files_design_whatever_is_set(workspace, edited_example):
+    study = edited_example(("count = 200", "count = 20"))
+    done = windtwin.optimize(study, set={"modulus_scale": 2}, minimize="rubber_mass", max_solves=1)
+    assert done["designs"].modulus_scale[0] == 2
+    assert "agrees with a published simulation" in Path(done["report"]).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -107,6 +121,11 @@ def test_a_specification_widens_the_study_only_as_far_as_it_must():
         ({"minimize": ["mass"], "compounds": ["steel"]}, "unknown compound"),
         ({"minimize": ["mass"], "set": ["length=5:70"]}, "leaves no rubber"),
         ({"require": ["mass=:3"], "scatter": {"hardnes": 1}}, "'hardnes' cannot scatter"),
+        ({"minimize": ["mass"], "set": ["length=70:", "length=:90"]}, "set twice"),
+        ({"minimize": ["mass"], "set": ["compound=shore-50"], "compounds": ["shore-60"]}, "twice"),
+        ({"minimize": ["mass"], "set": ["setback=:3"]}, "give both ends"),
+        ({"minimize": ["setback"]}, "does not vary setback"),
+        ({"require": ["modulus_scale=:2"]}, "does not vary modulus_scale"),
         ({"require": ["mass=:3"], "pass_share": 90}, "needs both scatter"),
     ],
 )

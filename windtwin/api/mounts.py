@@ -41,7 +41,7 @@ def sample(
     from windtwin.data import store
     from windtwin.study import load_study
 
-    check_out(out)
+    check_out(out, study=study)
     plan = load_study(study, {"sampling.count": count, "sampling.seed": seed})
     plan.require_sampled()
     designs = plan.space.designs(store.sample(plan.space, plan.sampling))
@@ -77,7 +77,9 @@ def solve(
     from windtwin.fem.batch import Batch, tabulate
     from windtwin.study import load_study
 
-    check_out(out, designs)
+    check_out(out, designs, study)
+    if vtu and Path(vtu).suffix.lower() != ".vtu":
+        raise WindtwinError(f"{vtu}: end the name in .vtu")
     plan = load_study(study, {"solver.backend": backend, "solver.mesh_level": mesh_level})
     plan = plan.with_outputs(listed(also))
     plan.solver.require_backend()

@@ -59,7 +59,7 @@ def calibrate(
         workspace,
         fit=unknowns,
         backend=backend,
-        out=out and str(Path(out).resolve()),
+        out=out and str(Path(out).expanduser().resolve()),
     )
 
 
@@ -90,7 +90,7 @@ def optimize(
     from windtwin.api.tables import check_out, deliver
     from windtwin.study.search import load_search
 
-    check_out(out)
+    check_out(out, study=study)
     lists = {
         "require": require,
         "minimize": minimize,

@@ -128,6 +128,6 @@ def compare(
 def _as_file(table: pd.DataFrame | str | Path, scratch: Path) -> str:
     """Flows take paths, which a form can show and a worker can open."""
     if isinstance(table, str | Path):
-        return str(Path(table).resolve())
+        return str(Path(table).expanduser().resolve())
     deliver(table, scratch)
     return str(scratch)

@@ -34,7 +34,7 @@ def tabular(given: Any) -> pd.DataFrame | str | Path:
 def open_table(table: pd.DataFrame | str | Path) -> Table:
     from windtwin.data.tables import Table, read_table
 
-    return read_table(Path(table)) if isinstance(table, str | Path) else Table(table)
+    return read_table(Path(table).expanduser()) if isinstance(table, str | Path) else Table(table)
 
 
 @contextmanager
@@ -53,18 +53,23 @@ def as_file(given: Any, stem: str) -> Iterator[Any]:
         yield path
 
 
-def check_out(out: str | Path | None, given: Any = None) -> None:
+def check_out(out: str | Path | None, given: Any = None, study: str | Path | None = None) -> None:
+    """It must replace neither the table `given`, nor a file that the `study` names."""
+    from windtwin.data.study_file import files_named_in
     from windtwin.data.tables import check_writable
+    from windtwin.examples import find_study
 
     if out is not None:
-        check_writable(Path(out), Path(given) if isinstance(given, str | Path) else None)
+        sources = [Path(given).expanduser()] if isinstance(given, str | Path) else []
+        sources += files_named_in(find_study(study)) if study else []
+        check_writable(Path(out).expanduser(), *sources)
 
 
 def deliver(frame: pd.DataFrame, out: str | Path | None) -> pd.DataFrame:
     from windtwin.data.tables import write_table
 
     if out is not None:
-        write_table(frame, Path(out))
+        write_table(frame, Path(out).expanduser())
     return frame
 
 

@@ -48,6 +48,10 @@ def read_study_file(path: Path, changes: Mapping[str, Any]) -> dict[str, Any]:
     return content
 
 
+def files_named_in(path: Path) -> list[Path]:
+    return [Path(file) for _, _, file, _ in _named_files(read_study_file(path, {}))]
+
+
 def write_calibrated(
     source: Path, out: Path, values: Mapping[str, float], fitted: list[int]
 ) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from prefect import flow
 
+from windtwin.common.errors import WindtwinError
 from windtwin.common.files import unused
 from windtwin.data.study_file import write_calibrated
 from windtwin.examples import EXAMPLES, find_study
@@ -33,6 +34,8 @@ def calibrate_study(
     """
     plan = load_study(study, {"solver.backend": backend, "calibration.unknowns": fit})
     unknowns = plan.unknowns()
+    if out and Path(out).suffix.lower() != ".toml":
+        raise WindtwinError(f"{out}: end the name in .toml")
     with open_study_job(workspace, "calibrate", plan) as (job, batch):
         before = compare_with_tests(plan, {}, batch)
         found = fit_unknowns(job, plan, unknowns, batch)

@@ -36,9 +36,10 @@ class Gathered:
         return train_surrogate(job, self.card, self.dataset.usable, cheap)
 
 
-def gather(job: Job, study: Study, batch: Batch) -> Gathered:
+def gather(job: Job, study: Study, batch: Batch, tested: Study | None = None) -> Gathered:
+    """A study that was widened is compared with its tests as it was `tested`."""
     finest = study.finest
-    evidence = pass_gates(job, finest, batch)
+    evidence = pass_gates(job, finest, (tested or study).finest, batch)
     solved, error = (
         _grow(job, study, batch) if study.sampling.is_adaptive else (_fill(job, study, batch), None)
     )

@@ -60,10 +60,10 @@ def optimize_design(
         "pass_share": pass_share,
         "max_solves": max_solves,
     }
-    plan, space, is_usual = load_search(study, asked, backend, waive)
+    plan, space, usual = load_search(study, asked, backend, waive)
     with open_study_job(workspace, "optimize", plan) as (job, batch):
-        gathered, finest = gather(job, plan, batch), plan.finest
-        surrogate = find_surrogate(job, gathered, is_usual)
+        gathered, finest = gather(job, plan, batch, usual), plan.finest
+        surrogate = find_surrogate(job, gathered, plan is usual)
         outcome = search_designs(job, finest, space, surrogate, gathered.dataset.usable, batch)
         mesh = None
         if isinstance(finest, MountStudy) and not plan.is_mock:

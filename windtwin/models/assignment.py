@@ -10,6 +10,7 @@ from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import checked
 from windtwin.data.results import read_results
 from windtwin.data.tables import Table
+from windtwin.data.workbench import labelled_columns
 from windtwin.models.card import Card
 from windtwin.models.fitting import distinct_designs
 from windtwin.models.settings import ModelSettings
@@ -38,6 +39,8 @@ def assign(
     tables, notes = [results.rows], results.notes
     if cheap is not None:
         many = read_results(cheap, results.outputs, results.inputs, units=results.units)
+        if not inputs:
+            _refuse_further_inputs(cheap, table, results.outputs, other_results)
         if many.mock != results.mock:
             raise WindtwinError("one table is mock and the other is not; the two never mix")
         columns = many.rows.set_axis(results.rows.columns, axis=1)
@@ -61,3 +64,15 @@ def assign(
         notes.append(f"Averaged {repeats} rows with others that have the same inputs")
     label = f"{name.removesuffix('-mock')}-mock" if results.mock else name
     return Assignment(label, card, results.rows, tables[1] if cheap else None, notes)
+
+
+def _refuse_further_inputs(
+    cheap: Table, table: Table, outputs: list[str], other_results: Sequence[str]
+) -> None:
+    alone = read_results(cheap, outputs, (), other_results)
+    for name in alone.inputs:
+        if alone.rows[name].nunique() > 1 and not labelled_columns(table)[0].find(name):
+            raise WindtwinError(
+                f"{cheap.source}: '{name}' varies, but {table.source} lacks it; add it there, "
+                "or name the inputs with --inputs"
+            )

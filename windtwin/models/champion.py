@@ -30,7 +30,9 @@ def challenge(new: Fit, old: Fit) -> Verdict:
     # Beside a corrected model, another's rows may be the cheap ones, which are not the truth.
     judges = [fit for fit in (new, old) if fit.trial.base] or [new, old]
     rows = pd.concat([fit.scored[[*card.inputs, *card.outputs]] for fit in judges])
-    rows = rows.drop_duplicates(ignore_index=True)
+    # Where the two disagree on a design, the new table is a correction, unless it is erratic.
+    corrects = _own_error(new) <= 2 * _own_error(old)
+    rows = rows.drop_duplicates(list(card.inputs) if corrects else None, ignore_index=True)
     answers = [_unseen_answers(fit, rows, card.outputs) for fit in (new, old)]
     fair = ~np.isnan(answers).any(axis=(0, 2))
     if not fair.any():
@@ -66,6 +68,11 @@ def _unseen_answers(fit: Fit, rows: pd.DataFrame, outputs: list[str]) -> Floats:
     answers = np.full((len(rows), len(outputs)), np.nan)
     answers[known] = values
     return answers
+
+
+def _own_error(fit: Fit) -> float:
+    outputs = fit.trial.card.outputs
+    return _mean_error(*(rows[outputs].to_numpy(float) for rows in (fit.scored, fit.predicted)))
 
 
 def _mean_error(true: Floats, predicted: Floats) -> float:

@@ -14,8 +14,9 @@ NOTABLE_ROLLOVER = 0.03  # percent of the load; from here on it shows in a chord
 
 def sample_chapter(dataset: pd.DataFrame, sampled: list[str], units: dict[str, str]) -> Chapter:
     caption = "Blue designs train the surrogate, orange ones are held out, and red crosses failed."
+    given = (dataset.backend == "table").sum()
     blocks: list = [
-        f"{len(dataset)} designs from an optimal Latin hypercube.",
+        f"{len(dataset)} designs" + (f", of which {given} come from your table." if given else "."),
         Picture("coverage", _coverage(dataset, sampled, units), caption),
     ]
     if "rollover_share" in dataset and (rolled := dataset.rollover_share > NOTABLE_ROLLOVER).any():

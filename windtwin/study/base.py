@@ -8,9 +8,10 @@ from pydantic import Field, field_validator, model_validator
 
 from windtwin.common.errors import MOCK_WARNING, WindtwinError, suggest
 from windtwin.common.expressions import evaluate
+from windtwin.common.files import file_hash
 from windtwin.common.settings import Settings, checked, fingerprint
 from windtwin.common.workspace import NAME_RULE, is_plain_name
-from windtwin.data.designs import Vocabulary
+from windtwin.data.designs import Vocabulary, design_from_values
 from windtwin.data.sampling import Sampling
 from windtwin.data.space import DesignSpace, Parameter
 from windtwin.fem.backends import Solver
@@ -21,6 +22,8 @@ from windtwin.fem.gates import Gates
 from windtwin.fem.validation import PhysicalTest
 from windtwin.models.search.specification import Specification
 from windtwin.models.settings import ModelSettings
+
+TABLE_WARNING = "The rows of start_from are taken as solved with this study's loads and materials."
 
 
 class Correction(Settings):
@@ -88,7 +91,8 @@ class Study(Settings):
     def physics(self) -> str:
         """A hash that two studies share only if the same sampled values give the same results."""
         formulas = [self.parameters[name].formula for name in self.space.derived]
-        return fingerprint(self.evaluator.physics, self.space.fixed, formulas)
+        table = self.sampling.start_from and file_hash(self.sampling.start_from)
+        return fingerprint(self.evaluator.physics, self.space.fixed, formulas, table)
 
     @property
     def is_mock(self) -> bool:
@@ -102,7 +106,7 @@ class Study(Settings):
     @property
     def caveats(self) -> list[str]:
         """What a reader must know before trusting the numbers."""
-        return [MOCK_WARNING] * self.is_mock
+        return [MOCK_WARNING] * self.is_mock + [TABLE_WARNING] * bool(self.sampling.start_from)
 
     @property
     def finest(self) -> Self:
@@ -183,6 +187,11 @@ class Study(Settings):
         for place, design in designs.items():
             if fault := self.fault_in(design):
                 raise ValueError(f"{place}: {fault}")
+        for number, test in enumerate(self.tests, 1):
+            try:
+                design_from_values(self.vocabulary, test.design, f"tests.{number}.design: ")
+            except WindtwinError as error:
+                raise ValueError(error) from None
         for rule, holds in self.space.rules(nominal).items():
             if not holds:
                 raise ValueError(f"constraints: the nominal design breaks '{rule}'")

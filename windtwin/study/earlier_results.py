@@ -32,5 +32,5 @@ def earlier_results(study: Study) -> pd.DataFrame:
     return (
         frame[list(space.parameters)]
         .join(rows[study.targets])
-        .assign(status="ok", detail="", backend="table")
+        .assign(status="ok", last_load=float("nan"), detail="", backend="table")
     )

@@ -1,5 +1,6 @@
 """A study as its specification narrows or widens it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,32 +20,38 @@ def load_search(
     asked: Mapping[str, Any],
     backend: str | None = None,
     waive: Sequence[str] | None = None,
-) -> tuple[Study, DesignSpace, bool]:
+) -> tuple[Study, DesignSpace, Study]:
     """The study that a surrogate must cover, and the part of it in which designs are sought.
 
-    What is `asked` replaces the same keys of the file's `[optimize]` table. Also tells whether
-    the study is as in the file: other outputs, compounds or ranges widen it.
+    What is `asked` replaces the same keys of the file's `[optimize]` table. Other outputs,
+    compounds or ranges widen the study, so the file's own comes last: its tests were made on that.
     """
     changes = {f"optimize.{key}": value for key, value in asked.items()}
     study = usual = load_study(file, changes | {"solver.backend": backend, "gates.waive": waive})
     specification, own = study.optimize, study.space.parameters
     if not specification.names:
         raise WindtwinError("there is nothing to aim for; give --require, --minimize or --maximize")
-    bounds = dict(_bound(study, text) for text in specification.set)
+    limits = [_bound(study, text) for text in specification.set]
     if compounds := specification.compounds:
         names = [
             design_from_values(study.vocabulary, {"compound": c})["compound"] for c in compounds
         ]
-        bounds["compound"] = Parameter(choices=tuple(dict.fromkeys(names)))
+        limits.append(("compound", Parameter(choices=tuple(dict.fromkeys(names)))))
+    bounds = dict(limits)
+    for name, count in Counter(name for name, _ in limits).items():
+        if count > 1:
+            raise WindtwinError(f"'{name}' is set twice; give it one value, window or list")
     widened = {
         name: wide
         for name in bounds
         if (wide := _covering(own.get(name), bounds[name])) != own.get(name)
     }
     study = study.changed(parameters={**own, **widened}) if widened else study
-    study = study.with_outputs(
-        [name for name in specification.names if name not in study.space.parameters]
-    )
+    outputs = [name for name in specification.names if name not in study.space.parameters]
+    varied = {*study.space.sampled, *study.space.derived}
+    for name in {*outputs, *specification.objectives} & study.vocabulary.numbers.keys() - varied:
+        raise WindtwinError(f"the study does not vary {name}; let it with --set {name}=LOW:HIGH")
+    study = study.with_outputs(outputs)
     space = DesignSpace({**study.space.parameters, **bounds}, study.constraints)
     if not space.sampled:
         raise WindtwinError("every parameter is fixed, so there is nothing to search; use solve")
@@ -54,7 +61,7 @@ def load_search(
         raise WindtwinError("the bounds leave no design that meets the study's constraints")
     study.require_sampled()
     study.scatter(space.design())
-    return study, space, study is usual
+    return study, space, usual
 
 
 def _bound(study: Study, text: str) -> tuple[str, Parameter]:
@@ -67,9 +74,15 @@ def _bound(study: Study, text: str) -> tuple[str, Parameter]:
         raise WindtwinError(
             f"unknown parameter '{name}'; {suggest(name, study.vocabulary.numbers)}"
         )
-    usual = study.space.parameters.get(name, Parameter(nominal=0)).limits
-    window = np.array(parse_window(text)[1:])
-    low, high = np.where(np.isfinite(window), window, usual)
+    own = study.space.parameters.get(name, Parameter(nominal=0))
+    _, low, high = parse_window(text)
+    if own.is_sampled and own.choices:
+        if not (inside := tuple(c for c in own.choices if low <= float(c) <= high)):
+            raise WindtwinError(f"{text}: none of the study's choices lies in that window")
+        return name, Parameter(choices=inside)
+    low, high = np.where(np.isfinite([low, high]), [low, high], own.limits).tolist()
+    if np.isnan(low + high):
+        raise WindtwinError(f"{text}: give both ends, since the study has no range of {name}")
     return name, checked(Parameter, {"low": low, "high": high}, f"{text}: ")
 
 

@@ -32,7 +32,7 @@ def check_tests(job: Job, study: Study, batch: Batch) -> Validation:
     return validation
 
 
-def pass_gates(job: Job, study: Study, batch: Batch) -> Evidence:
+def pass_gates(job: Job, study: Study, tested: Study, batch: Batch) -> Evidence:
     """Stops at the first gate that fails without a waiver. The mock has no mesh and no physics."""
     evidence = Evidence(waived=study.gates.waive)
     try:
@@ -40,7 +40,7 @@ def pass_gates(job: Job, study: Study, batch: Batch) -> Evidence:
             evidence = Evidence(check_mesh(job, study, batch), None, evidence.waived)
             evidence.enforce()
         if not study.is_mock:
-            evidence = Evidence(evidence.mesh, check_tests(job, study, batch), evidence.waived)
+            evidence = Evidence(evidence.mesh, check_tests(job, tested, batch), evidence.waived)
             evidence.enforce()
     finally:
         job.run.tags({"gate": evidence.verdicts, "waiver": evidence.waivers})

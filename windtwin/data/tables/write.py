@@ -19,13 +19,13 @@ GUARD = rf"^'({_FORMULA})"  # the apostrophe that disarms a formula in CSV; read
 _SHEET_ROWS = 1_048_575
 
 
-def check_writable(path: Path, source: Path | None = None) -> None:
+def check_writable(path: Path, *sources: Path) -> None:
     """Refuse a path that `write_table` could not write, before any long work.
 
-    Nor may it be the `source`, whose titles, notes and other sheets would be lost.
+    Nor may it be one of the `sources`, whose titles, notes and other sheets would be lost.
     """
-    if source and source.exists() and path.exists() and path.samefile(source):
-        raise WindtwinError(f"{path}: is also the input; write the results somewhere else")
+    if path.exists() and any(own.exists() and path.samefile(own) for own in sources):
+        raise WindtwinError(f"{path}: is also an input; write the results somewhere else")
     if path.is_dir():
         raise WindtwinError(f"{path}: is a folder; name a file, such as {path / 'results.csv'}")
     if path.suffix.lower() not in _WRITERS:
