@@ -122,7 +122,7 @@ def test_a_what_if_settles_where_the_generating_law_does(model, first, track_of,
 def test_a_timed_plan_holds_each_row_until_the_next(model, first, track_of, plan):
     times = first.time.iloc[-1] + pd.to_timedelta([10, 40, 60], "min")
     timed = model.what_if(track_of(first), plan(time=times.astype(str), power=[100, 900, 0]))
-    stepped = model.what_if(track_of(first), plan(power=[100, 100, 100, 900, 900, 0]))
+    stepped = model.what_if(track_of(first), plan(power=[100, 100, 100, 900, 900, 0], Notes=""))
     pd.testing.assert_frame_equal(timed, stepped)
 
 
@@ -148,6 +148,13 @@ def test_a_plan_is_in_the_readings_zone_unless_one_is_given(model, first, zone, 
     fleet = fleet_from_frame(local, model.card.reading(), model.card.needs())
     table = Table(pd.DataFrame({"Date": ["2024-05-10"], "Time": ["12:00"], "power [kW]": [1]}))
     assert Plan.read(table, model.card, fleet.columns, zone).starts[0].hour == hour
+
+
+def test_readings_with_offsets_lend_a_plan_no_zone_not_even_trainings(model, first):
+    fleet = fleet_from_frame(first[:99], model.card.reading(timezone="UTC"), model.card.needs())
+    table = Table(pd.DataFrame({"time": ["2024-05-10 12:00"], "power": [1]}))
+    with pytest.raises(WindtwinError, match="UTC or local"):
+        Plan.read(table, model.card, fleet.columns)
 
 
 def test_readings_in_another_unit_than_trainings_are_refused(model, first):

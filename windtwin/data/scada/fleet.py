@@ -130,8 +130,9 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         columns = columns.model_copy(update={"date_order": orders.pop()})
     assumed = any(fact["utc_assumed"] for fact in facts)
     # Later files, plans and dates that state no zone are read alike.
-    if len(zones := {fact["zone"] for fact in facts} - {None}) == 1 and (needs or not assumed):
-        columns = columns.model_copy(update={"timezone": zones.pop()})
+    zone = zones.pop() if len(zones := {fact["zone"] for fact in facts}) == 1 else None
+    if needs or (zone and not assumed):
+        columns = columns.model_copy(update={"timezone": zone})
     if assumed:
         notes.append("Times carry no UTC offset and were taken as UTC; if local, set --timezone.")
 

@@ -1,5 +1,6 @@
 """The future load and ambient of a what-if."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError, suggest
+from windtwin.data.results import REMARKS
 from windtwin.data.scada.columns import Columns
 from windtwin.data.scada.times import clock_columns, dated_columns, read_times
 from windtwin.data.tables import Table
@@ -68,8 +70,9 @@ def planned_values(table: Table, card: TemperatureCard) -> tuple[pd.DataFrame, s
     time = next(iter(dated_columns(table)), None) or table.find(card.columns.time or "time")
     known = [time, *found.values(), *clock_columns(table) * bool(time)]
     for name in table.frame.columns.difference([*filter(None, known)]):
-        hint = suggest(name, [*drivers, "time"])
-        raise WindtwinError(f"{table.source}: the model takes no '{name}'; {hint}")
+        if not re.fullmatch(REMARKS, name):
+            hint = suggest(name, [*drivers, "time"])
+            raise WindtwinError(f"{table.source}: the model takes no '{name}'; {hint}")
     if not any(found.values()) or table.frame.empty:
         raise WindtwinError(f"{table.source}: give a value of {' or '.join(drivers)}")
     values = {n: table.numbers(own, card.units.get(n, "")) for n, own in found.items() if own}
