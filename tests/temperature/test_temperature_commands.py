@@ -27,6 +27,8 @@ def test_train_forecast_and_monitor_a_data_frame(workspace, farm):
     client = mlflow.MlflowClient(*[f"sqlite:///{workspace.as_posix()}/mlruns/mlflow.db"] * 2)
     served = mlflow.pyfunc.load_model(client.get_model_version_by_alias("oil", "champion").source)
     assert served.predict(rows).forecast[0] == pytest.approx(ahead.forecast[0], abs=1e-3)
+    with pytest.warns(UserWarning, match="DEAD was left out"):
+        served.predict(pd.concat([rows, rows.assign(turbine="DEAD", oil_temperature=-999.0)]))
 
     hot = rows.assign(oil_temperature=rows.oil_temperature + 9 * (rows.index > 10))
     watched = temperature.monitor("oil", hot, out="watched.csv")

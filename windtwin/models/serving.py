@@ -1,5 +1,6 @@
 """A stored model of either kind as a function from rows to rows, for a model server."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -45,6 +46,8 @@ def _forecaster(folder: Path) -> Callable[[pd.DataFrame], pd.DataFrame]:
         if isinstance(readings.index, pd.DatetimeIndex):
             readings = readings.reset_index()
         fleet = fleet_from_frame(readings, model.card.reading(), model.card.needs())
+        for note in fleet.notes:
+            warnings.warn(note, stacklevel=2)
         return pd.concat(map(model.forecast, tracks_of(fleet)), ignore_index=True)
 
     return forecast
