@@ -38,12 +38,6 @@ def prefect_url(tmp_path_factory):
     os.environ["PREFECT_HOME"] = str(home.prefect)
     with prefect_server(home) as wait_for_server:
         yield wait_for_server()
-        from prefect.events.worker import EventsWorker
-        from prefect.logging.handlers import APILogWorker
-
-        # What is still queued would otherwise be retried at exit, against a server that is gone.
-        EventsWorker.drain_all()
-        APILogWorker.drain_all()
 
 
 @pytest.fixture

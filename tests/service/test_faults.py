@@ -3,15 +3,18 @@
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
+
+from windtwin.common.workspace import Workspace
 
 pytestmark = pytest.mark.slow
 
@@ -225,3 +228,27 @@ def test_the_workspace_is_moved(site, shared_prefect, undisturbed):
     )
     assert loader.wait(60) == 0, loader.errors()
     assert not old.exists()
+
+
+NOTEBOOK = """
+import asyncio, os, pytest, windtwin
+
+async def cells():
+    assert windtwin.run("beam.toml")["model_version"] == 1
+    del os.environ["PREFECT_API_URL"]
+    windtwin.run("beam.toml", workspace="second")
+    with pytest.raises(windtwin.WindtwinError, match="in a terminal"):
+        windtwin.serve()
+
+asyncio.run(cells())
+"""
+
+
+def test_a_notebook_records_each_run_on_that_runs_server(site, shared_prefect):
+    program = site.spawn("python", "-c", NOTEBOOK)
+    assert program.wait(240) == 0, program.errors()
+    assert "Traceback" not in program.errors()
+    assert "never awaited" not in program.errors()
+    with closing(sqlite3.connect(Workspace.at(site.root / "second").prefect / "prefect.db")) as own:
+        states = {state for (state,) in own.execute("select state_type from task_run")}
+    assert states == {"COMPLETED"}

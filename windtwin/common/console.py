@@ -1,12 +1,22 @@
 """Messages and progress bars. They go to standard error; standard output is for results."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+console = Console(
+    stderr=True,
+    markup=False,
+    emoji=False,
+    highlight=False,
+    soft_wrap=True,
+    # A notebook gets plain lines: Rich's own display there warns at every step of a bar.
+    force_jupyter=False,
+    force_terminal=bool(sys.stderr and sys.stderr.isatty()),
+)
 
 
 @contextmanager

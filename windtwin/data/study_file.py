@@ -31,7 +31,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise WindtwinError(
             f"{path.name}: is not valid TOML: {error}. Text needs straight quotes, "
-            "numbers a decimal point, and paths forward slashes"
+            "numbers a decimal point, and paths forward slashes; a key stands once in its table"
         ) from None
 
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from pkgutil import resolve_name
 from typing import Any
@@ -20,10 +21,14 @@ def launch(flow: str, workspace: Workspace, **parameters: Any) -> Any:
         prepare_client(workspace)
         function = resolve_name(flow)
         with connected(address):
-            state = function(**parameters, workspace=str(workspace.root), return_state=True)
+            _send_queued_records()
+            try:
+                state = function(**parameters, workspace=str(workspace.root), return_state=True)
+            finally:
+                _send_queued_records()
             if not url:
                 _wait_for_task_records(state.state_details.flow_run_id)
-            return state.result()
+            return state.result(_sync=True)  # in a notebook, Prefect would give a coroutine
 
 
 def prepare_client(workspace: Workspace) -> None:
@@ -53,15 +58,21 @@ def _check_reachable() -> None:
             )
 
 
+def _send_queued_records() -> None:
+    """Prefect's queue of events keeps to its first server until it is drained."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    with ThreadPoolExecutor(1) as thread:  # in a notebook's event loop, draining would not wait
+        for queue in (EventsWorker, APILogWorker):
+            thread.submit(queue.drain_all).result()
+
+
 def _wait_for_task_records(flow_run_id: Any) -> None:
     """Tasks and logs reach the database by a queue, which an early stop would lose."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas.filters import FlowRunFilter
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
 
-    EventsWorker.drain_all()
-    APILogWorker.drain_all()
     this_run, deadline, seen = FlowRunFilter(id={"any_": [flow_run_id]}), time.monotonic() + 10, -1
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
