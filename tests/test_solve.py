@@ -148,3 +148,20 @@ def test_the_vtu_holds_the_solved_piece(tmp_path, study, pieces, axis):
     expected = np.eye(3)[axis] * (outputs["deflection"] + clamped)
     assert mesh.point_data["displacement"][on_moving_sheet] == pytest.approx(expected, abs=0.1)
     assert files["picture"].read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_named_index_counts_as_a_column_and_is_written(tmp_path):
+    designs = pd.DataFrame({"length": [70.0, 90.0], "taper": 25.0})
+    plain = windtwin.solve("generator-mount", designs, backend="mock")
+    out = tmp_path / "out.parquet"
+    indexed = windtwin.solve(
+        "generator-mount", designs.set_index("length"), backend="mock", out=out
+    )
+    assert indexed.reset_index().equals(plain)
+    assert pd.read_parquet(out).equals(plain)
+
+
+def test_one_design_is_written_as_one_row(tmp_path):
+    solved = windtwin.solve("generator-mount", {"length": 90}, out=tmp_path / "one.parquet")
+    [row] = pd.read_parquet(tmp_path / "one.parquet").to_dict("records")
+    assert (row["length"], row["rubber_mass"]) == (90, solved["rubber_mass"])

@@ -120,6 +120,8 @@ def test_modulus_and_length_are_recovered_from_noisy_curves(workspace, edited_ex
     tests = noisy_tests(workspace, "gearbox-mount", true)
     study = edited_example(*[("fitted = true", "")] * 2, example="gearbox-mount", append=tests)
 
+    with pytest.raises(WindtwinError, match="is the study itself"):
+        windtwin.calibrate(study, list(true), out=study)
     done = windtwin.calibrate(study, list(true), out=workspace / "later" / "fitted.toml")
     assert done["values"] == pytest.approx(true, rel=0.02)
     assert [test["fitted"] for test in done["tests"]] == [False, False, True, True]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 from scipy.optimize import least_squares
 
 import windtwin
@@ -89,6 +90,12 @@ CYCLES = np.r_[X, X[::-1], 1, X]
         ),
         ({"stretch": np.r_[X, 2.6, 2.7], "pk1": np.r_[P, 0.2, 0]}, {}),
         ({"stretch": CYCLES, "pk1": np.r_[1.05 * P, 0.8 * P[::-1], 0, P]}, {}),
+        ({"stretch": CYCLES, "pk1": np.r_[1.4 * P, 0.8 * P[::-1], 0, P]}, {}),
+        ({"stretch": np.r_[X, 2.6, 2.7, 2.8], "pk1": np.r_[P, -0.3, 0.01, 0]}, {}),
+        ({"Strain in %": 100 * (X - 1), "Nominal stress in bar": 10 * P}, {}),
+        ({"stretch": X, "Nominal stress in N/mm2": P}, {}),
+        ({"stretch": X, "Load (lbs)": 12 * P / 4.448222}, {"area": 12}),
+        ({"Position (mm)": 15 + 25 * np.r_[1, X], "pk1": np.r_[0, P]}, {"gauge_length": 25}),
         ({"stretch": np.r_[X, 4], "pk1": np.r_[P, 30]}, {"max_stretch": 2.6}),
     ],
 )
@@ -112,8 +119,37 @@ def test_a_curve_may_be_a_dataframe():
     assert fit["constants"] == pytest.approx({"c10": 0.4, "c01": 0.1})
 
 
-def test_specimen_sizes_are_read_from_above_the_header(curve):
-    sizes = "Gauge length (mm),25\nWidth,0.6,cm\nThickness (mm),2\n\n"
+@pytest.mark.parametrize("header", ["Strain", "Strain (%)"])
+@pytest.mark.parametrize("options", [{}, {"strain": "percent"}])
+def test_strains_may_show_a_percent_sign(curve, tmp_path, header, options):
+    book = Workbook()
+    for row in [("Width", 6, "mm"), (header, "pk1"), *zip(X - 1, P, strict=True)]:
+        book.active.append(row)
+    for cell in book.active["A"]:
+        cell.number_format = "0.0%"
+    book.save(tmp_path / "curve.xlsx")
+    text = curve({header: [f"{100 * (x - 1)} %" for x in X], "pk1": P})
+    for path in (tmp_path / "curve.xlsx", text):
+        fit = windtwin.fit_material("mooney-rivlin", uniaxial=path, **options)
+        assert fit["constants"] == pytest.approx({"c10": 0.4, "c01": 0.1})
+
+
+@pytest.mark.parametrize(
+    ("sizes", "options", "question"),
+    [
+        ("Width,6\nWidth 2,25\nThickness,2\n", {}, "gives 12 or 50 as the specimen's area"),
+        ("Width,25\nThickness,2\n", {"area": 12}, "gives 50 .* but 12 was set"),
+    ],
+)
+def test_sizes_that_disagree_are_refused(curve, sizes, options, question):
+    path = curve({"stretch": X, "Load (N)": 12 * P}, preamble=sizes)
+    with pytest.raises(WindtwinError, match=question):
+        windtwin.fit_material(uniaxial=path, **options)
+
+
+@pytest.mark.parametrize("ends", ["", "Specimen length (mm),115\nOverall width (mm),25\n"])
+def test_specimen_sizes_are_read_from_above_the_header(curve, ends):
+    sizes = f"{ends}Gauge length (mm),25\nWidth,0.6,cm\nThickness (mm),2\n\n"
     path = curve({"Extension (mm)": 25 * (X - 1), "Load (N)": 12 * P}, preamble=sizes)
     assert windtwin.fit_material("mooney-rivlin", uniaxial=path)["constants"] == pytest.approx(
         {"c10": 0.4, "c01": 0.1}

@@ -68,6 +68,19 @@ def test_labels_remarks_and_bookkeeping_are_not_inputs():
     assert len(results.notes) == 4
 
 
+def test_earlier_results_and_counters_are_not_inputs():
+    earlier = dict.fromkeys(["y_given", "y_low", "mass_high_given", "status_given"], 1.0)
+    counters = {"Design Point": range(8), "Reynolds number": range(1000, 9000, 1000)}
+    results = read_results(table(**earlier, **counters, gap_low=2.0), ["y"], other_results=["mass"])
+    assert results.inputs == ["a", "Reynolds number", "gap_low"]
+
+
+@pytest.mark.parametrize("grades", [["50 Shore A", "60 Shore A"], ["1.4301", "1.4404", "S355"]])
+def test_a_category_may_begin_with_a_number(grades):
+    rows = pd.DataFrame({"grade": grades * 3, "y": range(3 * len(grades))})
+    assert read_results(Table(rows), ["y"]).rows.grade.tolist() == grades * 3
+
+
 def test_a_category_may_be_mostly_none():
     assert read_results(table(liner=["None"] * 6 + ["PTFE"] * 2), ["y"]).inputs == ["a", "liner"]
 

@@ -8,7 +8,7 @@ from windtwin import WindtwinError
 from windtwin.data.tables import Table
 from windtwin.models.inputs import read_inputs
 from windtwin.study import load_study
-from windtwin.study.earlier_results import earlier_results
+from windtwin.study.earlier_results import earlier_results, with_other_outputs
 from windtwin.tasks.training import card_for
 
 OTHER_PARTS = [
@@ -65,3 +65,52 @@ def test_a_number_between_choices_is_out_of_range(edited_example):
     layers = ("[parameters]", "[parameters]\nrubber_layers = { choices = [2, 3] }")
     card = card_for(load_study(edited_example(layers)))
     assert card.allows(pd.DataFrame({"rubber_layers": [2, 2.5]})).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "meant"),
+    [("Set back [mm]", 8, "setback"), ("Material", "shore-60", "compound")],
+)
+def test_a_parameter_under_another_name_is_refused_everywhere(column, value, meant, tmp_path):
+    study = "generator-mount"
+    rows = results(study, **{column: value}).drop(columns=meant)
+    for use in (
+        lambda: windtwin.solve(study, rows),
+        lambda: read_inputs(card_for(load_study(study)), Table(rows)),
+        lambda: started_from(rows, study, tmp_path),
+    ):
+        with pytest.raises(WindtwinError, match=f"did you mean '{meant}'"):
+            use()
+
+
+def test_a_workbench_export_is_checked_and_solved_by_its_labels(tmp_path):
+    def export(rows):
+        rows = rows.rename(columns={"vertical_stiffness": "vertical_stiffness [kN mm^-1]"})
+        ids = [f"P{n}" for n in range(1, rows.shape[1] + 1)]
+        labels = ",".join(f"{key} - {name}" for key, name in zip(ids, rows, strict=True))
+        (file := tmp_path / "points.csv").write_text(
+            f"#,{labels}\n{rows.to_csv(header=ids, index_label='Name')}"
+        )
+        return load_study("generator-mount", {"sampling.start_from": str(file)})
+
+    rows = results("generator-mount")
+    assert len(earlier_results(export(rows))) == 4
+    solved = windtwin.solve("generator-mount", tmp_path / "points.csv", backend="mock")
+    assert solved.length.equals(rows.length)
+    with pytest.raises(WindtwinError, match=r"modulus_scale = 1\.5, but the study fixes"):
+        earlier_results(export(rows.assign(modulus_scale=1.5)))
+
+
+def test_a_compound_may_be_named_by_a_number(edited_example, tmp_path):
+    study = edited_example(
+        ('compound = "shore-50"', 'compound = "55"'),
+        append="[compounds.55]\nshore_a = 55\ndensity = 1100\n",
+    )
+    assert set(started_from(results(study), study, tmp_path).compound) == {"55"}
+
+
+def test_a_search_for_an_output_that_the_table_lacks_starts_afresh(tmp_path):
+    results("generator-mount", deflection=3.0).to_csv(file := tmp_path / "r.csv", index=False)
+    study = load_study("generator-mount", {"sampling.start_from": str(file)})
+    assert len(earlier_results(with_other_outputs(study, ["deflection"]))) == 4
+    assert earlier_results(with_other_outputs(study, ["mass"])).empty

@@ -72,8 +72,11 @@ def solve(
     if isinstance(designs, Mapping | None) and backend in (None, "builtin"):
         warm_up()
 
+    import pandas as pd
+
     from windtwin.common.console import progress_bar
     from windtwin.data.designs import design_from_values, designs_from_table
+    from windtwin.data.workbench import labelled_columns
     from windtwin.fem.batch import Batch, tabulate
     from windtwin.study import load_study
 
@@ -95,9 +98,14 @@ def solve(
             raise WindtwinError(f"the design has no result ({result.status}): {result.detail}")
         if vtu or picture:
             _export_field(plan, design, result.outputs, vtu, picture)
-        return {name: result.outputs[name] for name in plan.reported} | {"status": "ok", **marks}
+        solved = {name: result.outputs[name] for name in plan.reported} | {"status": "ok", **marks}
+        if out is not None:
+            deliver(pd.DataFrame([design | solved]), out)
+        return solved
 
     table = open_table(designs := tabular(designs))
+    if not any(map(table.find, plan.vocabulary.names)):
+        table, _ = labelled_columns(table)
     rows, assumed = designs_from_table(plan.vocabulary, table, fixed or {})
     with progress_bar("Solving", len(rows)) as show:
         results = tabulate(Batch()(plan.evaluator, rows, show), plan.reported)

@@ -45,11 +45,11 @@ def as_file(given: Any, stem: str) -> Iterator[Any]:
     if not isinstance(given, pd.DataFrame):
         yield given
         return
-    labelled = isinstance(given.index, pd.DatetimeIndex) or any(given.index.names)
+    dated = isinstance(given.index, pd.DatetimeIndex)
     with tempfile.TemporaryDirectory() as scratch:
         # The SCADA import's cache goes by the last three parts of a path.
         path = Path(scratch, "given", "frames", f"{stem}.parquet")
-        deliver(given.reset_index() if labelled else given, path)
+        deliver(given.reset_index() if dated else given, path)
         yield path
 
 
@@ -67,9 +67,10 @@ def check_out(out: str | Path | None, given: Any = None, study: str | Path | Non
 
 def deliver(frame: pd.DataFrame, out: str | Path | None) -> pd.DataFrame:
     from windtwin.data.tables import write_table
+    from windtwin.data.tables.table import with_labels
 
     if out is not None:
-        write_table(frame, Path(out).expanduser())
+        write_table(with_labels(frame), Path(out).expanduser())
     return frame
 
 
@@ -81,5 +82,8 @@ def extended(given: pd.DataFrame | str | Path, table: Table, added: pd.DataFrame
             renames[column] = f"{column}_given"
             while renames[column] in table.frame:
                 renames[column] += "_given"
-    frame = table.frame.rename(columns=renames).join(added)
-    return frame if isinstance(given, str | Path) else frame.set_axis(given.index)
+    own = table.frame.rename(columns=renames)
+    if isinstance(given, str | Path):
+        return own.join(added)
+    labels = own.shape[1] - given.shape[1]  # the columns that came from its index
+    return own.iloc[:, labels:].join(added).set_axis(given.index)

@@ -11,10 +11,16 @@ import pandas as pd
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.data.space import DesignSpace
 from windtwin.data.tables import Table
+from windtwin.data.tables.table import name_key
+from windtwin.data.tables.units import split_unit
 
 MAX_ROWS = 1_000_000
 ROUNDING = 0.01  # by which a typed value may differ from its formula's
-ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|number|index|case|run|row|design|variant)|column \d+"
+ROW_LABEL = (
+    r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|number|index|case|run|row|design|variant|sample)"
+    r"|design[\s_]point|column \d+"
+)
+COMPOUND = r"(rubber_)?(compound|material|mix)(_name)?|rubber|elastomer"
 
 
 @dataclass(frozen=True)
@@ -102,7 +108,9 @@ def designs_from_table(
 
 
 def refuse_misspelt(table: Table, column: str, parameters: list[str]) -> None:
-    if (hint := suggest(column, parameters, cutoff=0.8)).startswith("did you"):
+    name = name_key(split_unit(column)[0])
+    name = "compound" if re.fullmatch(COMPOUND, name) else name
+    if (hint := suggest(name, parameters, cutoff=0.8)).startswith("did you"):
         raise WindtwinError(f"{table.source}: unknown column '{column}'; {hint}")
 
 

@@ -7,13 +7,14 @@ import numpy as np
 from windtwin.common.arrays import Floats
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables import Table
-from windtwin.data.tables.units import BRACKETS, split_unit, usual_spelling
+from windtwin.data.tables.units import BRACKETS, is_unit, split_unit, usual_spelling
 
 FORCE = r"\b(force|load|kraft|standardkraft)\b"
 DISPLACEMENT = r"\b(displacement|extension|deflection|travel|stroke|position|elongation|weg)\b"
 # How many of our unit one of the file's is.
 FACTORS = {
-    "kN": {"kn": 1, "n": 1e-3, "dan": 1e-2, "kgf": 9.80665e-3, "lbf": 4.448222e-3, "kip": 4.448222},
+    "kN": {"kn": 1, "n": 1e-3, "dan": 1e-2, "kgf": 9.80665e-3, "kip": 4.448222}
+    | dict.fromkeys(("lbf", "lb", "lbs"), 4.448222e-3),
     "mm": {
         "mm": 1,
         "cm": 10,
@@ -25,7 +26,16 @@ FACTORS = {
         "inch": 25.4,
     },
     "mm²": {"mm2": 1, "cm2": 100, "m2": 1e6, "in2": 645.16},
-    "MPa": {"mpa": 1, "kpa": 1e-3, "pa": 1e-6, "gpa": 1e3, "psi": 6.894757e-3, "ksi": 6.894757},
+    "MPa": {
+        "mpa": 1,
+        "kpa": 1e-3,
+        "pa": 1e-6,
+        "gpa": 1e3,
+        "bar": 0.1,
+        "kgf/cm2": 0.0980665,
+        "psi": 6.894757e-3,
+        "ksi": 6.894757,
+    },
 }
 
 
@@ -48,7 +58,13 @@ def only_column(table: Table, pattern: str, meaning: str, remedy: str) -> str:
 
 
 def stated_unit(table: Table, column: str) -> str:
-    """From a units row, brackets anywhere in the name, or its end, as in `force_kN`."""
+    """From a units row, brackets anywhere in the name, or its end: `force_kN`, `force in kN`."""
+    if (
+        column not in table.units
+        and (spelt := re.search(r"\sin\s+(\S+)$", column))
+        and is_unit(spelt[1])
+    ):
+        return spelt[1]
     hints = [*map(usual_spelling, re.findall(BRACKETS, column)), words(column).rpartition(" ")[2]]
     known = (hint for hint in hints if any(hint in factors for factors in FACTORS.values()))
     return table.units.get(table.find(column) or column, next(known, ""))

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
+from windtwin.data.designs import ROW_LABEL
 from windtwin.data.tables import Table
 from windtwin.data.tables.notation import MISSING, is_number
-from windtwin.data.tables.units import is_part_of, split_unit
+from windtwin.data.tables.table import name_key
+from windtwin.data.tables.units import is_part_of, is_unit, split_unit
 from windtwin.data.workbench import labelled_columns
 
 MOST_CATEGORIES = 30
@@ -20,7 +22,10 @@ LARGEST = 1e30
 BOOKKEEPING = {"status", "detail", "last_load", "held_out", "backend", "mock", "in_range"}
 NO_CATEGORY = MISSING - {"none", "None", "NONE"}
 REMARKS = r"(?i)(remark|note|comment|description)s?"
-ROW_LABEL = r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|index)|name|row|run|dp|column 1|unnamed: 0"
+SURE_LABEL = (
+    r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|index)|name|row|run|dp|design|case|sample|column 1|unnamed: 0"
+)
+ADDED_ENDING = r"(_low|_high)?(_given)*$"  # by predict and solve
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,12 @@ def read_results(
     inputs: Sequence[str] = (),
     other_results: Sequence[str] = (),
     units: dict[str, str] | None = None,
+    categories: Collection[str] = (),
 ) -> Results:
     """Without `inputs`, every column is one that is not a label, a result or bookkeeping.
 
-    `other_results` names columns that are known to be results. `units` are the ones expected.
+    `other_results` names columns that are known to be results. `units` are the ones expected,
+    and `categories` are inputs that are text even where they look like numbers.
     """
     table, ids = labelled_columns(table)
     if not outputs:
@@ -58,7 +65,10 @@ def read_results(
     # An output that was asked for by its id or its whole header is predicted under that name.
     names |= {c: n for c, n in zip(wanted, outputs, strict=True) if n == c or n.upper() in ids}
     expected = {column: (units or {}).get(name, "") for column, name in names.items()}
-    columns = {c: _input(table, c, expected[c]) for c in given}
+    texts = {*map(table.find, categories), *(c for c in given if not _is_numeric(table, c))}
+    columns = {
+        c: _categories(table, c) if c in texts else _numbers(table, c, expected[c]) for c in given
+    }
     rows = pd.DataFrame(columns | {c: _numbers(table, c, expected[c]) for c in wanted})
     _check_categories(table, rows)
     faults = {
@@ -89,12 +99,15 @@ def _likely_inputs(
     table: Table, outputs: list[str], other_results: Sequence[str], notes: list[str]
 ) -> list[str]:
     known = {*outputs, *(table.find(name) for name in (*BOOKKEEPING, *other_results))}
+    results = {_bare_key(name) for name in (*outputs, *BOOKKEEPING, *other_results)}
     inputs = []
     for column in table.frame.columns.difference([*filter(None, known)], sort=False):
         cells = [cell for cell in table.texts(column) if cell not in NO_CATEGORY]
         distinct, is_sparse = len(set(cells)), 2 * len(cells) < len(table.frame)
         if not cells:
             notes.append(f"'{column}' is not an input: it is empty")
+        elif (stem := re.sub(ADDED_ENDING, "", column)) != column and _bare_key(stem) in results:
+            notes.append(f"'{column}' is not an input: it is an earlier result")
         elif _labels_rows(table, column, cells):
             notes.append(f"'{column}' is not an input: it labels the rows")
         elif not _is_numeric(table, column) and (is_sparse or re.fullmatch(REMARKS, column)):
@@ -106,6 +119,10 @@ def _likely_inputs(
     return inputs
 
 
+def _bare_key(column: str) -> str:
+    return name_key(split_unit(column)[0])
+
+
 def _labels_rows(table: Table, column: str, cells: list[str]) -> bool:
     """By its name, unless it is a dimension such as an inner diameter called ID."""
     values = table.frame[column]
@@ -113,21 +130,33 @@ def _labels_rows(table: Table, column: str, cells: list[str]) -> bool:
         return False
     if column == "Name" and all(cell.startswith("DP ") for cell in cells):
         return True
-    is_named = re.fullmatch(ROW_LABEL, column) or column.casefold() in {"design", "case", "sample"}
+    # A Reynolds number is no label, so a less sure name must also count the rows.
+    counts = values.dtype.kind in "iuf" and values.sort_values().diff().median() == 1
+    is_named = re.fullmatch(SURE_LABEL, column) or (counts and re.fullmatch(ROW_LABEL, column))
     return bool(is_named) and column not in table.units and len(set(cells)) > len(cells) / 2
 
 
 def _is_numeric(table: Table, column: str) -> bool:
-    """Mostly numbers, so that a typing error is reported and does not turn them into categories."""
+    """Mostly numbers, so that a typing error is reported and does not turn them into categories.
+
+    A few values that all recur are categories even so, as the steel grades 1.4301 and S355 are.
+    """
     if table.frame[column].dtype.kind in "iuf":
         return True
     cells = [cell for cell in table.texts(column) if cell not in MISSING]
-    return 2 * sum(is_number(cell.split()[0]) for cell in cells) > len(cells)
+    counts = Counter(cells)
+    words = [cell for cell in counts if not _is_quantity(cell)]
+    if words and len(counts) <= MOST_CATEGORIES and min(counts.values()) >= 3:
+        return False
+    return 2 * sum(map(counts.__getitem__, words)) < len(cells)
 
 
-def _input(table: Table, column: str, unit: str) -> Sequence[str | None] | np.ndarray:
-    if _is_numeric(table, column):
-        return _numbers(table, column, unit)
+def _is_quantity(cell: str) -> bool:
+    number, _, unit = cell.partition(" ")
+    return is_number(cell) or (is_number(number) and is_unit(unit))
+
+
+def _categories(table: Table, column: str) -> list[str | None]:
     cells = table.texts(column)
     # "None" is a fair name for a category, so only an empty cell is a gap.
     spellings = {cell.casefold(): cell for cell, _ in Counter(cells).most_common()[::-1] if cell}

@@ -36,6 +36,8 @@ def calibrate_study(
     unknowns = plan.unknowns()
     if out and Path(out).suffix.lower() != ".toml":
         raise WindtwinError(f"{out}: end the name in .toml")
+    if out and Path(out).exists() and Path(out).samefile(find_study(study)):
+        raise WindtwinError(f"{out}: is the study itself; write the calibrated copy somewhere else")
     with open_study_job(workspace, "calibrate", plan) as (job, batch):
         before = compare_with_tests(plan, {}, batch)
         found = fit_unknowns(job, plan, unknowns, batch)

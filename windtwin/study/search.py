@@ -13,6 +13,7 @@ from windtwin.common.windows import parse_window
 from windtwin.data.designs import design_from_values
 from windtwin.data.space import DesignSpace, Parameter
 from windtwin.study import Study, load_study
+from windtwin.study.earlier_results import with_other_outputs
 
 
 def load_search(
@@ -51,7 +52,7 @@ def load_search(
     varied = {*study.space.sampled, *study.space.derived}
     for name in {*outputs, *specification.objectives} & study.vocabulary.numbers.keys() - varied:
         raise WindtwinError(f"the study does not vary {name}; let it with --set {name}=LOW:HIGH")
-    study = study.with_outputs(outputs)
+    study = with_other_outputs(study, outputs)
     space = DesignSpace({**study.space.parameters, **bounds}, study.constraints)
     if not space.sampled:
         raise WindtwinError("every parameter is fixed, so there is nothing to search; use solve")

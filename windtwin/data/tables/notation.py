@@ -27,7 +27,7 @@ _FIRST_LOOK = 1000  # cells that usually settle a question about a long column
 
 
 def is_number(cell: str) -> bool:
-    return bool(_EITHER.fullmatch(cell.translate(_TYPOGRAPHY)))
+    return bool(_EITHER.fullmatch(cell.translate(_TYPOGRAPHY).removesuffix("%").rstrip()))
 
 
 def proven_marks(cells: pd.Series) -> set[str]:

@@ -75,6 +75,4 @@ def _read_parquet(data: bytes, source: str) -> Table:
     check_size(bytes=unpacked, rows=rows, columns=columns, cells=rows * columns)
     if not rows:
         raise WindtwinError("has no rows of data")
-    frame = file.read().to_pandas()
-    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
-    return Table(frame.reset_index(drop=True).rename(columns=lambda n: str(n).strip()), source)
+    return Table(file.read().to_pandas(), source)

@@ -30,7 +30,7 @@ class Table:
     decimal_marks: Mapping[str, Set[str]] = field(default_factory=dict)  # by column
 
     def __post_init__(self) -> None:
-        frame = self.frame.set_axis([str(name).strip() for name in self.frame], axis=1)
+        frame = with_labels(self.frame).rename(columns=lambda name: str(name).strip())
         in_header = {name: unit for name in frame.columns if (unit := split_unit(name)[1])}
         object.__setattr__(self, "frame", frame.reset_index(drop=True))
         object.__setattr__(self, "units", in_header | self.units)
@@ -88,6 +88,11 @@ class Table:
         return column
 
 
+def with_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index with a name holds data, such as a row's label, so it becomes a column."""
+    return frame.reset_index([name for name in frame.index.names if name and name not in frame])
+
+
 def name_key(name: str) -> str:
     """The same for names that differ only in letter case and word breaks."""
     return re.sub(r"[\s_-]+", "_", normalize("NFC", name).lstrip("#").strip().casefold())
@@ -103,6 +108,6 @@ def _fault(cell: str) -> str:
         return f"has '{cell}', which can be read two ways; write {whole} or {fraction}0"
     if cell.startswith("="):
         return f"has the formula '{cell[:60]}' but no result; open the file in Excel and save it"
-    if is_number(cell) and not cell.endswith("inf") and re.search("[.,]", cell):
+    if is_number(cell) and not cell.endswith(("inf", "%")) and re.search("[.,]", cell):
         return f"has '{cell}', unlike the other numbers; write it without thousands separators"
     return f"has {cell[:60]!r}, which is not a finite number; correct it"

@@ -26,7 +26,9 @@ _SYNONYMS = [
     "rpm 1/min r/min",
 ]
 _USUAL_SPELLING = {word: words.split()[0] for words in _SYNONYMS for word in words.split()}
-_OTHERS = 'm cm µm um in inch inches " ft rad % pa kpa gpa bar psi ksi lbf lb g t ms min h hz'
+_OTHERS = (
+    'm cm µm um in inch inches " ft rad % pa kpa gpa bar psi ksi lbf lb lbs kgf g t ms min h hz'
+)
 _KNOWN = {*_USUAL_SPELLING, *_OTHERS.casefold().split(), "kwh", "nm", "knm"}
 
 
@@ -44,8 +46,13 @@ def bare_unit(cell: str) -> str:
 
 
 def usual_spelling(unit: str) -> str:
+    unit = re.sub(r"\s+(\w+)\^-(?:1|(\d))", r"/\1\2", unit)  # as Workbench writes: kN mm^-1
     unit = unit.casefold().replace(" ", "").replace("º", "°").rstrip(".")
     return _USUAL_SPELLING.get(unit, unit)
+
+
+def says_percent(header: str) -> bool:
+    return bool(re.search(r"(?i)%|(?<![a-z])(percent|pct)(?![a-z])", header))
 
 
 def check_unit(source: str, column: str, stated: str, wanted: str) -> None:

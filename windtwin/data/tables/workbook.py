@@ -1,8 +1,10 @@
 """Excel workbooks: the one visible sheet that holds a table."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice, zip_longest
 from typing import Any
 from zipfile import ZipFile
@@ -13,6 +15,8 @@ from windtwin.common.errors import WindtwinError
 from windtwin.data.tables.grid import NO_HEADER, Grid
 from windtwin.data.tables.layout import HEAD_ROWS, Row, find_layout
 from windtwin.data.tables.limits import check_size
+
+_PERCENT_FORMAT = r'[^"%]*(?<!\\)%.*'  # a quoted or escaped sign does not scale the number
 
 
 def read_workbook(data: bytes) -> Grid:
@@ -77,6 +81,8 @@ def _values(sheet: Any) -> Iterator[list[object]]:
 def _value(cell: Any) -> object:
     if cell.data_type == "f":
         return "=" + str(getattr(cell.value, "text", cell.value)).lstrip("=")
+    if type(cell.value) in (int, float) and re.fullmatch(_PERCENT_FORMAT, cell.number_format):
+        return f"{100 * Decimal(str(cell.value)).normalize():f}%"  # as it shows, and as in CSV
     return "" if cell.value is None and cell.data_type == "str" else cell.value
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from windtwin.common.arrays import Floats
+from windtwin.common.arrays import Floats, Ints
 from windtwin.common.errors import WindtwinError
 from windtwin.common.settings import Settings
 from windtwin.data.measurements import (
@@ -21,7 +21,8 @@ from windtwin.data.measurements import (
     words,
 )
 from windtwin.data.tables import Table, read_table
-from windtwin.data.tables.units import split_unit
+from windtwin.data.tables.units import says_percent
+from windtwin.fem.fitting import specimen
 from windtwin.fem.fitting.modes import THINNING, Mode
 
 NOMINAL, TRUE = r"\b(nominal|nom|engineering|eng)\b", r"\b(true|log\w*|hencky|cauchy)\b"
@@ -42,10 +43,11 @@ STRESSES = {
 # Not just the word, since a tensile specimen may be compression moulded.
 COMPRESSION_TITLE = r"^(?!.*\b(tens|zug)).*\b(compression test|uniaxial compression|druckversuch)"
 MAX_STRETCH = 16
+NEAR_ZERO = 0.05  # as a share of the largest reading
 
 
 class Curves(Settings):
-    """Test files, and what they leave unsaid. What a file does say always counts."""
+    """Test files, and what they leave unsaid. A size that a file contradicts is refused."""
 
     uniaxial: Path | None = None
     equibiaxial: Path | None = None
@@ -78,13 +80,14 @@ def _read(path: Path, mode: Mode, given: Curves) -> Curve:
             f"{table.source}: is '{stress_column}' nominal or true stress? "
             "Say so in the header, or set stress to nominal or true"
         )
-    stretch = _stretch(table, given, mode, stress_kind)
     stress = table.numbers(stress_column)
+    starts_unloaded = bool(abs(stress[0]) < NEAR_ZERO * abs(stress).max())
+    stretch = _stretch(table, given, mode, stress_kind, starts_unloaded)
     unit, place = stated_unit(table, stress_column), f"{table.source}: column '{stress_column}'"
     if stress_kind == "force":
         if not unit:
             raise WindtwinError(f"{place} has no unit; write it in the header, as in 'force (N)'")
-        stress *= 1000 * factor(unit, "kN", place) / _area(table, given)
+        stress *= 1000 * factor(unit, "kN", place) / specimen.area(table, given.area)
     else:
         stress *= factor(unit or "MPa", "MPa", place) / (stretch if stress_kind == "true" else 1)
     if stress @ (stretch - 1) < 0:  # compression written as a positive stress
@@ -94,25 +97,39 @@ def _read(path: Path, mode: Mode, given: Curves) -> Curve:
             f"{place} gives a modulus near {modulus:.3g} MPa, which is no rubber's; check the units"
         )
 
-    used = np.arange(len(stress))
-    if min(stress.max(), -stress.min()) < 0.05 * abs(stress).max():
-        # One direction only: drop earlier cycles, unloading and whatever follows a break.
-        rise = used[last_rise(abs(stress), 0.9 * abs(stress).max())]
-        used = rise if len(rise) >= 3 else used
+    used = _last_loading(np.log(stretch), stress)
     used = used[stretch[used] <= (given.max_stretch or np.inf)]
     return Curve(mode, table.source, stretch[used], stress[used])
 
 
-def _stretch(table: Table, given: Curves, mode: Mode, stress_kind: str) -> Floats:
+def _last_loading(strain: Floats, stress: Floats) -> Ints:
+    """Drops earlier cycles, unloading and whatever follows a break, of a test in one direction.
+
+    Rubber softens from cycle to cycle, so the last full one is told by how far it stretches.
+    """
+    every, top = np.arange(len(stress)), abs(stress).argmax()
+    strain, stress = strain * np.sign(strain[top]), stress * np.sign(stress[top])
+    if -strain.min() >= NEAR_ZERO * strain.max():
+        return every
+    end = every[(strain >= 0.9 * strain[top]) & (stress > 0.3 * stress[top])][-1]
+    rise = every[last_rise(stress[: end + 1], stress[end])]
+    return rise if len(rise) >= 3 else every
+
+
+def _stretch(
+    table: Table, given: Curves, mode: Mode, stress_kind: str, starts_unloaded: bool
+) -> Floats:
     kind, column = _find(table, DEFORMATIONS, "stretch, strain or displacement")
     values, unit = table.numbers(column), stated_unit(table, column)
     place = f"{table.source}: column '{column}'"
-    if "%" in unit + column or re.search(r"\b(percent|pct)\b", words(column)):
+    if says_percent(f"{column} {unit}"):
         values /= 100
         kind = "nominal" if kind == "displacement" else kind
     elif kind == "displacement":
-        values *= factor(unit or "mm", "mm", place) / _size(
-            table, "gauge_length", given.gauge_length
+        if starts_unloaded and "position" in words(column):  # a crosshead's zero is anywhere
+            values -= values[0]
+        values *= factor(unit or "mm", "mm", place) / specimen.gauge_length(
+            table, given.gauge_length
         )
     elif kind != "stretch" and given.strain == "percent" and not unit:
         values /= 100
@@ -145,32 +162,3 @@ def _find(table: Table, kinds: dict[str, str], meaning: str) -> tuple[str, str]:
     raise WindtwinError(
         f"{table.source}: no column is headed {meaning}; it has {', '.join(table.frame.columns)}"
     )
-
-
-def _area(table: Table, given: Curves) -> float:
-    if _stated(table, "width") and _stated(table, "thickness") and not _stated(table, "area"):
-        return _size(table, "width", None) * _size(table, "thickness", None)
-    return _size(table, "area", given.area)
-
-
-def _size(table: Table, name: str, given: float | None) -> float:
-    if size := _stated(table, name) or given:
-        return size
-    raise WindtwinError(
-        f"{table.source}: does not give the specimen's {name}; set {name.replace('_', '-')}"
-    )
-
-
-def _stated(table: Table, name: str) -> float | None:
-    """A size from a row above the header, such as `Width (mm); 6` or `Width, 6, mm`."""
-    pattern = {"gauge_length": r"\b(gau?ge|specimen) length\b", "area": r"\b(area|cross section)\b"}
-    for label, value, after, *_ in ([*row, "", "", ""] for row in table.preamble):
-        if re.search(pattern.get(name, rf"\b{name}\b"), words(label)) and re.fullmatch(
-            r"\d+([.,]\d+)?", value
-        ):
-            unit = "mm²" if name == "area" else "mm"
-            stated = split_unit(label)[1] or after or unit
-            return float(value.replace(",", ".")) * factor(
-                stated, unit, f"{table.source}: '{label}'"
-            )
-    return None
