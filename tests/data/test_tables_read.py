@@ -125,7 +125,7 @@ def test_small_tables(read, content, expected):
         (CLEAN + "taper,length,compound\n" + FIRST, "columns change on line 4"),
         ("Name,P1\nDP 0,1\n# added\nName,P1,P2\nDP 0,1,2\n", "columns change on line 4"),
         (bytes(range(256)), "not readable text"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (b"PK\x03\x04 half a workbook", "cut short"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", r"\.xls"),
         ("width,taper\n1,2\n", "no column 'length'; choose from width, taper"),
