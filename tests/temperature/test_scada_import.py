@@ -119,7 +119,15 @@ def test_a_model_keeps_a_zone_that_its_files_state_but_not_one_that_was_assumed(
     ],
 )
 def test_a_files_name_gives_the_turbine_whatever_its_date(turbine, date):
-    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv.gz"), 2024) == turbine
+    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv.gz"), TIMES[0]) == turbine
+
+
+@pytest.mark.parametrize("turbine", ["WT02", "WT-2", "240511"])
+@pytest.mark.parametrize(
+    "date", ["240513", "12.05.24", "05_2024", "May24", "2024-5-12", "2024-05 (1)"]
+)
+def test_a_short_date_in_a_name_is_told_by_the_readings(turbine, date):
+    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv"), TIMES[0]) == turbine
 
 
 def test_files_that_continue_each_other_are_not_taken_for_several_turbines(read):
@@ -179,6 +187,34 @@ def test_an_ambiguous_date_is_settled_by_an_option_or_another_file(read):
     assert read(written[:12], date_order="month-first").turbines["A"].index[0].month == 12
     both = read({"A.csv": written[:12], "A_2024-05-13.csv": written[12:]})
     assert list(both.turbines["A"].index) == list(TIMES)
+
+
+def test_an_assumed_order_never_stands_against_other_files(read):
+    assert read(readings(time=TIMES.strftime("%d.%m.%Y %H:%M"))).columns.date_order is None
+    written = readings(time=TIMES.strftime("%m/%d/%Y %H:%M"))
+    with pytest.raises(WindtwinError, match=r"A.csv: .* other files contradict day-first"):
+        read({"A.csv": written[:12], "A_2024-05-13.csv": written[12:]}, date_order="day-first")
+
+
+def test_an_inherited_zone_answers_only_for_the_zone_line_it_was_set_for(read):
+    text = readings(time=TIMES.tz_localize(None)).to_csv(index=False)
+    trained = read("# Time zone: Romance\n" + text, timezone="Europe/Paris").columns
+    assert read("# Time zone: Romance\n" + text, **dict(trained)).columns == trained
+    with pytest.raises(WindtwinError, match="'Tokyo Standard Time' is unknown"):
+        read(other := "# Time zone: Tokyo Standard Time\n" + text, **dict(trained))
+    assert read(other, **dict(trained.in_zone("Asia/Tokyo"))).turbines["A"].index[0].hour == 13
+
+
+def test_of_from_and_to_the_start_counts(read):
+    ends = (TIMES + pd.Timedelta("10min")).strftime("%H:%M")
+    fleet = read(readings(time=TIMES.strftime("%d.%m.%Y"), To=ends, From=TIMES.strftime("%H:%M")))
+    assert list(fleet.turbines["A"].index) == list(TIMES)
+
+
+@pytest.mark.parametrize("ambient", ["Bad", [12.5] + ["Shutdown"] * 29])
+def test_a_sensor_that_is_out_for_most_of_a_file_is_masked(read, ambient):
+    fleet = read(readings(ambient=ambient), ambient="ambient")
+    assert causes(fleet)["not a number"] == fleet.turbines["A"].ambient.isna().sum() >= 29
 
 
 def test_overlapping_files_of_several_turbines_are_merged(read):
@@ -249,6 +285,9 @@ def test_extremes_are_paired_with_their_means():
         (readings(**{"Ambient temp [degF]": OIL}), "convert it to °C"),
         (readings(oil=OIL + 273), "no usable value"),
         (readings(oil="warm"), "line 2: column 'oil' has 'warm'"),
+        (readings(oil=[50.5] + ["51 deg"] * 29), "line 3: column 'oil' has '51 deg'"),
+        (readings(time=TIMES.strftime("%y-%m-%d %H:%M")), "seems to begin with the year"),
+        (readings(time=TIMES.strftime("%y-%m-%d %H:%M"))[:12], "can be read two ways"),
         (readings(end=TIMES), "time or end.*--time"),
         (readings().drop(columns="time"), "no column holds dates"),
         (readings(time=[*TIMES[:-1], "soon"]), "line 31: 'time' has 'soon'"),

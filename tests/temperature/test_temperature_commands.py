@@ -41,6 +41,8 @@ def test_train_forecast_and_monitor_a_data_frame(workspace, farm):
     assert (again["new_rows"], again["new_alarms"], len(again["known_alarms"])) == (0, [], 1)
     loaded = temperature.forecast("oil", rows, assume={"power": "1500"}, steps=3)
     assert list(loaded.horizon) == [1, 2, 3]
+    plan = pd.DataFrame({"power": [1500]}, [str(rows.time.max() + pd.Timedelta("2h"))])
+    assert len(temperature.forecast("oil", rows, plan=plan)) == 12
 
 
 @pytest.mark.parametrize(

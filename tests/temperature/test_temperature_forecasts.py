@@ -190,3 +190,15 @@ def test_a_stored_model_forecasts_alike_and_damage_is_named(model, first, track_
     )
     with pytest.raises(WindtwinError, match="newer"):
         TemperatureModel.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"Date": ["23.04.2024"], "From": "08:00", "To": "18:00"}, "takes no 'To'"),
+        ({"time (CET)": ["2024-10-27 01:00", "2024-10-27 02:00"]}, "row 2: daylight saving"),
+    ],
+)
+def test_times_that_a_plan_cannot_heed_are_refused(model, columns, message):
+    with pytest.raises(WindtwinError, match=message):
+        Plan.read(Table(pd.DataFrame(columns | {"power": 900})), model.card, model.card.columns)

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from windtwin import WindtwinError
+from windtwin.data.parquet import read_parquet, write_parquet
 from windtwin.models.temperature.alarms import episodes, judge, threshold_for
 from windtwin.models.temperature.monitor import Monitor
 from windtwin.models.temperature.question import read_baselines
@@ -143,3 +144,24 @@ def test_a_turbine_with_a_dead_sensor_is_not_called_healthy(check, farm):
     rows.loc[(rows.turbine == SICK) & (rows.index > 40), "oil_temperature"] = 44.4
     rows.loc[rows.turbine != SICK, "power"] = np.nan
     assert [own["status"] for own in check(rows).ranking] == ["unknown", "unknown"]
+
+
+def test_a_turbine_whose_files_stop_coming_is_still_named(check, drifting):
+    check(drifting[drifting.index < 50])
+    [note] = [n for n in check(drifting[drifting.turbine != SICK]).notes if SICK in n]
+    assert "is not in these files. Its status is alarm" in note
+
+
+def test_an_alarm_outlasts_a_model_that_needs_one_more_signal(check, drifting, tmp_path):
+    check(drifting[drifting.index < 59.5])
+    for file in tmp_path.rglob("*.parquet"):
+        rows, about = read_parquet(file)
+        write_parquet(rows.drop(columns="ambient"), file, about)
+    found = check(drifting[drifting.index >= 59.5], model_id="2")
+    assert (found.ranking[0]["status"], found.alarms[0]["new"]) == ("alarm", False)
+
+
+def test_readings_from_the_future_are_not_remembered(check, farm, tmp_path):
+    with pytest.raises(WindtwinError, match="yet to come"):
+        check(farm.assign(time=farm.time + pd.DateOffset(years=100)))
+    assert not list(tmp_path.rglob("*.parquet"))

@@ -45,7 +45,7 @@ def as_file(given: Any, stem: str) -> Iterator[Any]:
     if not isinstance(given, pd.DataFrame):
         yield given
         return
-    dated = isinstance(given.index, pd.DatetimeIndex)
+    dated = given.index.dtype.kind not in "iuf"  # perhaps as text
     with tempfile.TemporaryDirectory() as scratch:
         # The SCADA import's cache goes by the last three parts of a path.
         path = Path(scratch, "given", "frames", f"{stem}.parquet")

@@ -54,7 +54,7 @@ def train(
     place, training = Workspace.at(workspace), Training.of(horizons, held_out, compare)
     require_own_name(ModelStore(place, name))
     reading = checked(Columns, {"target": target, **columns})
-    given = training.model_dump() | reading.model_dump()
+    given = training.model_dump() | reading.model_dump(exclude={"timezone_for"})
     return _launch("train_temperature", place, name, readings, reading, given)
 
 

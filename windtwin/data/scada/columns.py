@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import field_validator, model_validator
 
 from windtwin.common.errors import WindtwinError
-from windtwin.common.settings import Settings
+from windtwin.common.settings import Settings, checked
 from windtwin.data.scada.zones import zone_named
 from windtwin.data.tables import Table
 from windtwin.data.tables.table import name_key
@@ -35,6 +35,8 @@ class Columns(Settings):
     speed: str | None = None
     ambient: str | None = None
     timezone: str | None = None  # of times whose file states none
+    # Where it was inherited: the zone lines, unknown to us, that it was set for.
+    timezone_for: list[str] | None = None
     date_order: DateOrder | None = None
     turbine_name: str | None = None  # for files that hold one turbine and do not say which
 
@@ -50,6 +52,11 @@ class Columns(Settings):
         if len(set(self.roles.values())) < len(self.roles):
             raise ValueError("target, power, speed and ambient must be different columns")
         return self
+
+    def in_zone(self, zone: str | None) -> Self:
+        """With a zone that the user has just set, if any."""
+        changes = {"timezone": zone, "timezone_for": None} if zone else {}
+        return checked(type(self), self.model_dump() | changes)
 
     @property
     def roles(self) -> dict[str, str]:

@@ -15,13 +15,14 @@ from windtwin.common.settings import fingerprint
 from windtwin.data.parquet import read_parquet, write_parquet
 from windtwin.data.scada.columns import Columns, named_like, turbine_names
 from windtwin.data.scada.file_names import turbine_of_file
-from windtwin.data.scada.times import read_times
+from windtwin.data.scada.times import read_times, zone_line
 from windtwin.data.tables import Table, check_readable, read_table
 from windtwin.data.tables.notation import MISSING, parse
 from windtwin.data.tables.units import is_part_of
 
-READER_VERSION = 2  # raise it when a file would be read differently
+READER_VERSION = 3  # raise it when a file would be read differently
 SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet"}
+OUTAGE = r"(?i)bad|err|fault|fail|invalid|no data|i/o|comm|#[a-z]"
 KEYS = ["turbine", "time"]
 
 
@@ -76,7 +77,7 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     turbines = pd.Series(turbine_names(table, columns), table.frame.index, dtype="str")
     times = read_times(table, columns, turbines)
     named_by_file = bool((turbines == "").all())
-    turbines = turbines.replace("", turbine_of_file(path, times.utc.min().year))
+    turbines = turbines.replace("", turbine_of_file(path, times.utc.min()))
     labels = {
         columns.turbine,
         columns.time,
@@ -86,14 +87,15 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     signals, unreadable = {}, {}
     for name in (name for name in table.frame.columns if name not in labels):
         values, faults = _numbers(table, name)
-        if faults > np.isfinite(values).sum():
-            if name in roles.values():
+        if len(faults) > (readable := np.isfinite(values).sum()):
+            if name not in roles.values():
+                continue
+            if not _is_outage(faults, readable):
                 table.numbers(name, allow_empty=True)  # raises, with the line and the cell
-            continue
         if name in roles.values() or not _is_counter(values):
             with np.errstate(over="ignore"):
                 signals[name] = values.astype("float32")
-            unreadable[name] = faults
+            unreadable[name] = len(faults)
     rows = pd.DataFrame({"turbine": turbines, "time": times.utc, **signals})
     facts = {
         "source": table.source,
@@ -105,7 +107,9 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
             if name in signals and not is_part_of(name, unit)
         },
         "date_order": times.date_order,
+        "order_assumed": times.order_assumed,
         "zone": times.zone,
+        "zone_line": zone_line(table),
         "utc_assumed": times.utc_assumed,
         "unreadable": {name: count for name, count in unreadable.items() if count},
     }
@@ -121,14 +125,21 @@ def _required(table: Table, role: str, name: str) -> str:
     return header.column(name)
 
 
-def _numbers(table: Table, name: str) -> tuple[np.ndarray, int]:
-    """A column's values, and how many cells hold something else, such as 'Bad' or '#REF!'."""
+def _numbers(table: Table, name: str) -> tuple[np.ndarray, pd.Series]:
+    """A column's values, and the cells that hold something else, such as 'Bad' or '#REF!'."""
     cells = table.frame[name]
     if cells.dtype.kind in "iufb":
-        return cells.to_numpy(float, na_value=np.nan), 0
+        return cells.to_numpy(float, na_value=np.nan), cells[:0]
     cells = cells.astype("str").fillna("").str.strip()
     values = parse(cells, table.decimal_marks.get(name, {"."}))
-    return values, int((np.isnan(values) & ~cells.isin(MISSING)).sum())
+    return values, cells[np.isnan(values) & ~cells.isin(MISSING)]
+
+
+def _is_outage(faults: pd.Series, readable: int) -> bool:
+    """Whether the texts tell of a failed sensor, and are neither labels nor garbled numbers."""
+    return bool(
+        faults.str.match(OUTAGE).all() or (readable and not faults.str.contains(r"\d").any())
+    )
 
 
 def _is_counter(values: np.ndarray) -> bool:

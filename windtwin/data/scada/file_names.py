@@ -24,17 +24,23 @@ _DATES = (
     rf"((?<!-)\d\d?-?)?({_MONTHS})({_YEAR})?",
     r"part[-_ ]?\d+",
 )
-_DATE = re.compile(rf"(?<![a-z\d])({'|'.join(_DATES)})(?![a-z\d])", re.IGNORECASE)
+_DATE = re.compile(rf"(?<![a-z\d])({'|'.join(_DATES)})(?![a-z\d])( \(\d\))?", re.IGNORECASE)
+# These could as well be a turbine's number, so they count only if the readings begin then.
+_OWN_DATES = r"%y-?%m-?%d|%d[.-]?%m[.-]?%y|%b-?%y|%Y-0?{month}-0?{day}|(?<=\d_)(?<!_\d\d_)%m_%Y"
 
 
-def turbine_of_file(path: PurePath, first_year: int) -> str:
+def turbine_of_file(path: PurePath, first: pd.Timestamp) -> str:
     """Its name without dates. A year well before the readings is a number, as in WTG_2001."""
 
     def unless_date(found: re.Match) -> str:
         years = map(int, re.findall(_YEAR, found[0]))
-        return found[0] if max(years, default=first_year) < first_year - 1 else ""
+        return found[0] if max(years, default=first.year) < first.year - 1 else ""
 
-    bare = _DATE.sub(unless_date, re.sub(r"(\.[a-zA-Z]+)+$", "", path.name))
+    bare = re.sub(r"(\.[a-zA-Z]+)+$", "", path.name)
+    for day in (first + pd.Timedelta(hours=hours) for hours in (0, 14, -12)):  # in any zone
+        own = day.strftime(_OWN_DATES).format(month=day.month, day=day.day)
+        bare = re.sub(rf"(?i)(?<![a-z\d])({own})$", "", bare)
+    bare = _DATE.sub(unless_date, bare)
     return re.sub(r"([-_. ])[-_. ]+", r"\1", bare).strip("-_. ") or path.parent.name
 
 

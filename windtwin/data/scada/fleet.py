@@ -128,11 +128,18 @@ def _gather(exports: Iterable[Export], columns: Columns, needs: Needs | None) ->
         check_unit(facts[0]["source"], ambient, units.setdefault(ambient, "°C"), "°C")
     if len(orders := {fact["date_order"] for fact in facts} - {None}) == 1:
         columns = columns.model_copy(update={"date_order": orders.pop()})
+    elif doubtful := [fact["source"] for fact in facts if fact["order_assumed"]]:
+        raise WindtwinError(
+            f"{doubtful[0]}: its dates can be read two ways, and other files contradict "
+            f"{columns.date_order}; set --date-order, or give each kind of file by itself"
+        )
     assumed = any(fact["utc_assumed"] for fact in facts)
     # Later files, plans and dates that state no zone are read alike.
     zone = zones.pop() if len(zones := {fact["zone"] for fact in facts}) == 1 else None
     if needs or (zone and not assumed):
         columns = columns.model_copy(update={"timezone": zone})
+    lines = sorted({fact["zone_line"] for fact in facts} - {None})
+    columns = columns.model_copy(update={"timezone_for": lines})
     if assumed:
         notes.append("Times carry no UTC offset and were taken as UTC; if local, set --timezone.")
 

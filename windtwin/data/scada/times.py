@@ -18,6 +18,7 @@ _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}.*|{_IN_WORDS}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _OFFSET = rf"{_CLOCK} ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _TIME_NAME = r"(?i)(date|time|stamp|utc|unix|epoch|[\W_])+"
+_START_NAME = r"(?i)(?<![a-z])(from|start|begin|von)"
 # The ranges in which numbers are dates: low, high, unit and origin.
 _COUNTS = [(3e4, 7e4, "D", "1899-12-30"), (5e8, 4e9, "s", "unix"), (5e11, 4e12, "ms", "unix")]
 
@@ -29,6 +30,7 @@ class UnknownDateOrderError(WindtwinError):
 class Times(NamedTuple):
     utc: pd.Series
     date_order: DateOrder | None  # if it mattered
+    order_assumed: bool
     zone: str | None  # in which they were read, unless they carried offsets
     utc_assumed: bool
 
@@ -36,13 +38,13 @@ class Times(NamedTuple):
 def read_times(table: Table, columns: Columns, turbines: pd.Series) -> Times:
     """A local time that daylight saving skips, or repeats with only one row to show, is NaT."""
     name, cells = _time_cells(table, columns.time)
-    order = None
+    order, order_assumed = None, False
     if cells.dtype.kind == "M":
         times = cells
     elif cells.dtype.kind in "iuf":
         times = _from_counts(cells)
     else:
-        text, order = _year_first(cells, columns.date_order, table.source)
+        text, order, order_assumed = _year_first(cells, columns.date_order, table.source)
         times = _from_text(text, table)
     if times.isna().any():
         row = int(times.isna().argmax())
@@ -53,19 +55,23 @@ def read_times(table: Table, columns: Columns, turbines: pd.Series) -> Times:
         )
     zone, assumed = None, False
     if times.dt.tz is None:
-        known = _zone(table, name, columns.timezone)
+        known = _zone(table, name, columns)
         zone, assumed = known or "UTC", not known
         times = _localize(times, zone, turbines)
-    return Times(times.dt.tz_convert("UTC").dt.as_unit("us"), order, zone, assumed)
+    return Times(times.dt.tz_convert("UTC").dt.as_unit("us"), order, order_assumed, zone, assumed)
 
 
-def _zone(table: Table, column: str, otherwise: str | None) -> str | None:
+def zone_line(table: Table) -> str | None:
+    return stated(table, "time ?zone")
+
+
+def _zone(table: Table, column: str, columns: Columns) -> str | None:
     """What the file says counts first: in a header, a row of units or a title line."""
     headers = [f"{name} {table.units.get(name, '')}" for name in (column, *clock_columns(table))]
-    line = stated(table, "time ?zone")
-    zone = (
-        zone_in_header(" ".join(headers)) or zone_named(line or "") or zone_named(otherwise or "")
-    )
+    line, set_for = zone_line(table), columns.timezone_for
+    zone = zone_in_header(" ".join(headers)) or zone_named(line or "")
+    if not line or set_for is None or line in set_for:
+        zone = zone or zone_named(columns.timezone or "")
     if line and not zone:
         raise WindtwinError(f"{table.source}: the zone '{line}' is unknown; set --timezone")
     return zone
@@ -80,13 +86,35 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
         doubt = f"the time could be in {' or '.join(found)}" if found else "no column holds dates"
         raise WindtwinError(f"{table.source}: {doubt}; name the column with --time")
     [name] = found
-    if frame[name].dtype.kind in "Miuf":
+    clock = clock_beside(table, name)
+    if frame[name].dtype.kind in "Miuf" and not clock:
         return name, frame[name]
     cells = frame[name].astype("str").fillna("").str.strip()
-    clocks, days = clock_columns(table), cells.str.removesuffix(" 00:00:00")
-    if len(clocks) == 1 and not days.str.contains(":").any():
-        cells = days + " " + frame[clocks[0]].astype("str")
+    if clock:
+        cells = cells.str.removesuffix(" 00:00:00") + " " + frame[clock].astype("str")
     return name, cells
+
+
+def clock_beside(table: Table, dates: str) -> str | None:
+    """The column with the clock times of a column of bare dates. Of From and To, it is From."""
+    clocks = clock_columns(table)
+    if not clocks or table.frame[dates].dtype.kind in "iuf":
+        return None
+    if (
+        table.frame[dates]
+        .astype("str")
+        .str.strip()
+        .str.removesuffix(" 00:00:00")
+        .str.contains(":")
+        .any()
+    ):
+        return None
+    starts = [name for name in clocks if re.search(_START_NAME, name)] or clocks
+    if len(starts) > 1:
+        raise WindtwinError(
+            f"{table.source}: the time of day could be in {' or '.join(starts)}; keep one"
+        )
+    return starts[0]
 
 
 def dated_columns(table: Table) -> list[str]:
@@ -117,15 +145,22 @@ def _from_counts(cells: pd.Series) -> pd.Series:
 
 def _year_first(
     cells: pd.Series, order: DateOrder | None, source: str
-) -> tuple[pd.Series, DateOrder | None]:
-    """Rewrite 31/05/2024 as 2024-05-31."""
+) -> tuple[pd.Series, DateOrder | None, bool]:
+    """Rewrite 31/05/2024 as 2024-05-31. Also gives the order, and whether it had to be assumed."""
     year_last = cells[cells.str.match(_YEAR_LAST)]
     if year_last.empty:
-        return cells, None
+        return cells, None, False
     dates = pd.Series(year_last.str.replace(r"[ T].*", "", regex=True).unique())
     parts = dates.str.extract(_YEAR_LAST)
-    day_first = (parts[0].astype(int) > 12).any() or (parts[1] == ".").all()
-    month_first = (parts[2].astype(int) > 12).any()
+    if parts[3].nunique() > parts[0].nunique() and len(parts[3][0]) == 2:
+        raise WindtwinError(
+            f"{source}: '{dates[0]}' seems to begin with the year; write it in full"
+        )
+    dotted = bool((parts[1] == ".").all())
+    day_first = dotted or parts[0].astype(int).max() > 12
+    month_first = parts[2].astype(int).max() > 12
+    if len(dates) == 1 and re.fullmatch(r"\d\d-\d\d-\d\d", dates[0]):  # the year may be first
+        day_first = month_first = False
     if day_first != month_first:
         order = "day-first" if day_first else "month-first"
     elif day_first:
@@ -137,7 +172,9 @@ def _year_first(
         )
     month_day = r"\3-\1" if order == "day-first" else r"\1-\3"
     cells = cells.str.replace(_YEAR_LAST, rf"\4-{month_day}", regex=True)
-    return cells.str.replace(r"^(\d\d-\d\d?-\d\d?\b)", r"20\1", regex=True), order
+    cells = cells.str.replace(r"^(\d\d-\d\d?-\d\d?\b)", r"20\1", regex=True)
+    # Dots always put the day first, so they tell nothing about files with slashes.
+    return cells, None if dotted else order, not (day_first or month_first)
 
 
 def _from_text(text: pd.Series, table: Table) -> pd.Series:

@@ -1,7 +1,7 @@
 """Monitoring from run to run: the readings seen so far, the alarms raised, the repairs made."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -25,6 +25,7 @@ from windtwin.models.temperature.model import TemperatureModel
 STALE = pd.Timedelta("7D")  # behind the fleet's last reading, after which an excess is old news
 JUDGED = ["measured", "expected", "running", "in_range"]
 FARTHEST_REPAIR = pd.Timedelta("30D")
+CLOCK_SLACK = pd.Timedelta("1D")
 
 
 class Log(BaseModel):
@@ -61,6 +62,12 @@ class Monitor:
 
     def check(self, fleet: Fleet, baselines: Mapping[str, datetime | None]) -> Findings:
         """Judge the fleet, with earlier runs' readings as history. A baseline of None forgets."""
+        for turbine, rows in fleet.unmasked.items():
+            if rows.index[-1] > pd.Timestamp.now("UTC") + CLOCK_SLACK:  # it would stay the latest
+                raise WindtwinError(
+                    f"{turbine}: has a reading of {rows.index[-1]:%d %B %Y}, which is yet to come; "
+                    "check --date-order and the logger's clock"
+                )
         for turbine, since in baselines.items():
             if turbine not in fleet.unmasked:
                 hint = suggest(turbine, fleet.unmasked)
@@ -76,9 +83,7 @@ class Monitor:
         card, latest = self.model.card, max(rows.index[-1] for rows, _ in remembered.values())
         tables, ranking, alarms, notes, new_rows = [], [], [], [], 0
         for turbine, (history, added) in remembered.items():
-            given = fleet.unmasked[turbine]
-            threshold, repairs = card.threshold(turbine), self.log.baselines.get(turbine, [])
-            judged = judge(history, threshold, card.step, repairs)
+            given, judged = fleet.unmasked[turbine], self._judge(turbine, history)
             alarms += [
                 {"turbine": turbine, **alarm, "new": is_new}
                 | {end: alarm[end].isoformat() for end in ("start", "end")}
@@ -86,7 +91,11 @@ class Monitor:
                 if (is_new := self._announce(turbine, alarm)) or alarm["end"] >= given.index[0]
             ]
             ranking.append(
-                {"turbine": turbine, **_standing(judged, latest), "threshold": threshold}
+                {
+                    "turbine": turbine,
+                    **_standing(judged, latest),
+                    "threshold": card.threshold(turbine),
+                }
             )
             tables.append(judged.loc[given.index].reset_index().assign(turbine=turbine))
             new_rows += added
@@ -95,7 +104,7 @@ class Monitor:
                     f"{turbine} cannot be judged: it has too few recent readings that show it "
                     "running. Check its sensors, and that power and speed have training's units."
                 )
-            if turbine not in card.turbines and not repairs:
+            if turbine not in card.turbines and not self.log.baselines.get(turbine):
                 notes.append(
                     f"{turbine} was not in training and is compared with the fleet's normal; "
                     f"--baseline {turbine}=DATE learns its own."
@@ -105,6 +114,7 @@ class Monitor:
                     f"{turbine}: {outside:.0%} of the last week's load or ambient lies outside "
                     "what training saw, so its excess is less sure; train on more seasons."
                 )
+        notes += self._absentees(fleet, latest)
         first = ["turbine", "time", "measured", "expected", "alarm", "excess"]
         rows = pd.concat(tables, ignore_index=True)
         ranking.sort(key=lambda own: np.inf if own["excess"] is None else -own["excess"])
@@ -114,6 +124,26 @@ class Monitor:
         with atomic(self.log_file) as scratch:
             scratch.write_text(self.log.model_dump_json(indent=1), encoding="utf-8")
 
+    def _file(self, turbine: str) -> Path:
+        return self.folder / f"{fingerprint(turbine)}.parquet"
+
+    def _absentees(self, fleet: Fleet, latest: pd.Timestamp) -> Iterator[str]:
+        """A turbine whose files stop coming must not be forgotten, least of all in alarm."""
+        for file in sorted({*self.folder.glob("*.parquet")} - {*map(self._file, fleet.unmasked)}):
+            if (rows := read_or_set_aside(file)) is None:
+                continue
+            turbine, history = rows.attrs["turbine"], rows.set_index("time")[JUDGED]
+            status = _standing(self._judge(turbine, history), latest)["status"]
+            if status in ("alarm", "unknown"):
+                yield (
+                    f"{turbine} is not in these files. Its status is {status}, and its last "
+                    f"reading of {history.index[-1]:%Y-%m-%d}. To forget it, delete {file}."
+                )
+
+    def _judge(self, turbine: str, history: pd.DataFrame) -> pd.DataFrame:
+        card, repairs = self.model.card, self.log.baselines.get(turbine, [])
+        return judge(history, card.threshold(turbine), card.step, repairs)
+
     def _remember(self, turbine: str, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
         """The turbine's history, in which `given` replaces the same times, and how much is new.
 
@@ -122,7 +152,7 @@ class Monitor:
         """
         roles = self.model.card.columns.roles
         given = given[list(roles.values())].set_axis(list(roles), axis=1)
-        file = self.folder / f"{fingerprint(turbine)}.parquet"
+        file = self._file(turbine)
         stored = read_or_set_aside(file)
         stored = given.iloc[:0].assign(model="") if stored is None else stored.set_index("time")
         seen = stored.reindex(columns=given.columns).astype("float32")
@@ -136,6 +166,10 @@ class Monitor:
             self.model.expect(turbine, clean.loc[changed.min() - MEMORY :]), how="inner"
         )
         history = fresh.loc[changed.min() :].assign(model=self.model_id)
+        # A new model may need a signal that was not kept; such readings stay as they were judged.
+        lacking = history.expected.isna() & history[given.columns].isna().any(axis=1)
+        if len(old := history.index[lacking].difference(given.index)):
+            history.loc[old, JUDGED] = stored.loc[old, JUDGED]
         if len(kept := stored[stored.index < changed.min()]):
             history = pd.concat([kept, history])
         write_parquet(history.reset_index(), file, {"turbine": turbine, "columns": roles})

@@ -10,7 +10,7 @@ import pandas as pd
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.data.results import REMARKS
 from windtwin.data.scada.columns import Columns
-from windtwin.data.scada.times import clock_columns, dated_columns, read_times
+from windtwin.data.scada.times import clock_beside, dated_columns, read_times
 from windtwin.data.tables import Table
 from windtwin.models.temperature.card import TemperatureCard
 from windtwin.models.temperature.question import MOST_STEPS
@@ -31,11 +31,16 @@ class Plan:
         values, time = planned_values(table, card)
         if not time:
             return cls(table.source, values, None)
-        timed = reading.model_copy(update={"time": time, "timezone": zone or reading.timezone})
+        timed = reading.in_zone(zone).model_copy(update={"time": time})
         times = read_times(table, timed, pd.Series("", table.frame.index))
         if times.utc_assumed:
             raise WindtwinError(
                 f"{table.source}: its times could be UTC or local; add offsets, or set --timezone"
+            )
+        if times.utc.isna().any():
+            raise WindtwinError(
+                f"{table.place(int(times.utc.isna().argmax()))}: daylight saving skips or repeats "
+                "this time; leave the row out, or give all times in UTC"
             )
         return cls(table.source, values, pd.DatetimeIndex(times.utc))
 
@@ -68,7 +73,7 @@ def planned_values(table: Table, card: TemperatureCard) -> tuple[pd.DataFrame, s
     drivers = card.columns.drivers
     found = {name: table.find(role) or table.find(name) for role, name in drivers.items()}
     time = next(iter(dated_columns(table)), None) or table.find(card.columns.time or "time")
-    known = [time, *found.values(), *clock_columns(table) * bool(time)]
+    known = [time, *found.values(), time and clock_beside(table, time)]
     for name in table.frame.columns.difference([*filter(None, known)]):
         if not re.fullmatch(REMARKS, name):
             hint = suggest(name, [*drivers, "time"])
