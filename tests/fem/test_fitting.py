@@ -95,7 +95,14 @@ CYCLES = np.r_[X, X[::-1], 1, X]
         ({"Strain in %": 100 * (X - 1), "Nominal stress in bar": 10 * P}, {}),
         ({"stretch": X, "Nominal stress in N/mm2": P}, {}),
         ({"stretch": X, "Load (lbs)": 12 * P / 4.448222}, {"area": 12}),
-        ({"Position (mm)": 15 + 25 * np.r_[1, X], "pk1": np.r_[0, P]}, {"gauge_length": 25}),
+        ({"stretch": X, "Nominal stress kg/cm²": P / 0.0980665}, {}),
+        ({"Position inches": X - 1, "Nominal stress N/mm2": P}, {"gauge_length": 25.4}),
+        ({"Elongation": [f"{100 * (x - 1)}%" for x in X], "pk1": P}, {}),
+        ({"stretch": np.r_[X, X[::-1], 0.9], "pk1": np.r_[P, 0.7 * P[::-1], 0]}, {}),
+        (
+            {"stretch": np.r_[X, 2.55, 2.6, 2.65, 2.7, 2.75], "pk1": np.r_[P, 0.7, 0.8, 1, 1.2, 0]},
+            {},
+        ),
         ({"stretch": np.r_[X, 4], "pk1": np.r_[P, 30]}, {"max_stretch": 2.6}),
     ],
 )
@@ -147,7 +154,14 @@ def test_sizes_that_disagree_are_refused(curve, sizes, options, question):
         windtwin.fit_material(uniaxial=path, **options)
 
 
-@pytest.mark.parametrize("ends", ["", "Specimen length (mm),115\nOverall width (mm),25\n"])
+@pytest.mark.parametrize(
+    "ends",
+    [
+        "",
+        "Specimen length (mm),115\nOverall width (mm),25\n",
+        "Thickness 2,1.98\nThickness 3,2.02\nFinal area,9\n",
+    ],
+)
 def test_specimen_sizes_are_read_from_above_the_header(curve, ends):
     sizes = f"{ends}Gauge length (mm),25\nWidth,0.6,cm\nThickness (mm),2\n\n"
     path = curve({"Extension (mm)": 25 * (X - 1), "Load (N)": 12 * P}, preamble=sizes)
@@ -164,6 +178,7 @@ def test_specimen_sizes_are_read_from_above_the_header(curve, ends):
         ({"strain": 100 * (X - 1), "nominal stress": P}, "in percent"),
         ({"stretch": X - 1.05, "nominal stress": P}, "stretch of 0"),
         ({"Extension (mm)": X, "Load (N)": P}, "gauge-length"),
+        ({"stretch": 1.6 + np.r_[1, X], "pk1": np.r_[0, P]}, "2.6 with hardly any load"),
         ({"stretch": X, "Load": P}, "no unit"),
         ({"stretch": X, "nominal stress": 1e6 * P}, "check the units"),
         ({"a": X, "b": P}, "no column is headed"),

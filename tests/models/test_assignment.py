@@ -8,7 +8,8 @@ from windtwin import WindtwinError
 from windtwin.data.results import read_results
 from windtwin.data.tables import Table, read_table
 from windtwin.models.assignment import assign
-from windtwin.models.inputs import read_inputs
+from windtwin.models.card import Card, Input
+from windtwin.models.inputs import encode, read_inputs
 
 WORKBENCH = """# 
 # The parameters defined in the project are:
@@ -79,6 +80,16 @@ def test_earlier_results_and_counters_are_not_inputs():
 def test_a_category_may_begin_with_a_number(grades):
     rows = pd.DataFrame({"grade": grades * 3, "y": range(3 * len(grades))})
     assert read_results(Table(rows), ["y"]).rows.grade.tolist() == grades * 3
+
+
+def test_error_cells_make_no_category_however_many():
+    with pytest.raises(WindtwinError, match="has '#REF!'"):
+        read_results(table(b=["#REF!"] * 3 + ["10"] * 5), ["y"])
+
+
+def test_a_grade_is_known_where_it_was_read_as_a_number():
+    card = Card(inputs={"steel": Input(categories=["1.4310", "S355"])}, outputs=["y"])
+    assert encode(card, read_inputs(card, table(steel=1.431)))[0].tolist() == [1, 0]
 
 
 def test_a_category_may_be_mostly_none():

@@ -69,7 +69,11 @@ def test_a_number_between_choices_is_out_of_range(edited_example):
 
 @pytest.mark.parametrize(
     ("column", "value", "meant"),
-    [("Set back [mm]", 8, "setback"), ("Material", "shore-60", "compound")],
+    [
+        ("Set back [mm]", 8, "setback"),
+        ("Compound ID", "shore-60", "compound"),
+        ("Hardness", [50, 60] * 2, "compound"),
+    ],
 )
 def test_a_parameter_under_another_name_is_refused_everywhere(column, value, meant, tmp_path):
     study = "generator-mount"
@@ -81,6 +85,18 @@ def test_a_parameter_under_another_name_is_refused_everywhere(column, value, mea
     ):
         with pytest.raises(WindtwinError, match=f"did you mean '{meant}'"):
             use()
+
+
+def test_a_column_that_only_describes_the_rubber_passes(tmp_path):
+    rows = results("generator-mount", Material="NR", Grade="shore-50").drop(columns="compound")
+    assert len(started_from(rows, "generator-mount", tmp_path)) == 4
+
+
+def test_a_ratio_may_show_a_percent_sign_but_not_be_headed_so():
+    solved = windtwin.solve("generator-mount", [{"modulus_scale": "110%"}], backend="mock")
+    assert solved.modulus_scale[0] == 1.1
+    with pytest.raises(WindtwinError, match="is in percent"):
+        windtwin.solve("generator-mount", [{"modulus_scale (%)": "110%"}])
 
 
 def test_a_workbench_export_is_checked_and_solved_by_its_labels(tmp_path):

@@ -20,7 +20,7 @@ ROW_LABEL = (
     r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|number|index|case|run|row|design|variant|sample)"
     r"|design[\s_]point|column \d+"
 )
-COMPOUND = r"(rubber_)?(compound|material|mix)(_name)?|rubber|elastomer"
+COMPOUND = r"(rubber_)?(compound|material|mix|grade|hardness|shore)(_(a|name|type))?|rubber(_type)?"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,14 @@ class Vocabulary:
     @property
     def names(self) -> list[str]:
         return [*self.numbers, *self.categories]
+
+    def alternatives(self, fixed: Mapping[str, Any]) -> dict[str, list[str]]:
+        """Each category's choices but the one that a design would have without it."""
+        design = self.space.design() | {name: str(value) for name, value in fixed.items()}
+        return {
+            name: [own for own in choices if own.casefold() != str(design.get(name)).casefold()]
+            for name, choices in self.categories.items()
+        }
 
     @property
     def held(self) -> dict[str, Any]:
@@ -90,7 +98,8 @@ def designs_from_table(
         raise WindtwinError(f"{table.source}: has a column '{twice[0]}', so it cannot also be set")
     space = vocabulary.space
     assumed = [name for name in space.sampled if name not in found and name not in fixed]
-    _refuse_stray_columns(vocabulary, table, found, assumed)
+    _refuse_stray_columns(vocabulary, table, found, assumed, fixed)
+    refuse_percent(vocabulary, table)
     columns = {
         name: table.texts(name)
         if name in vocabulary.categories
@@ -107,15 +116,37 @@ def designs_from_table(
     return designs, pd.DataFrame(designs)[list(shown)]
 
 
-def refuse_misspelt(table: Table, column: str, parameters: list[str]) -> None:
-    name = name_key(split_unit(column)[0])
-    name = "compound" if re.fullmatch(COMPOUND, name) else name
-    if (hint := suggest(name, parameters, cutoff=0.8)).startswith("did you"):
+def refuse_misspelt(
+    table: Table, column: str, missing: list[str], alternatives: Mapping[str, list[str]]
+) -> None:
+    """A stray column may be a `missing` parameter by its name, or by the choices in its cells."""
+    name, cells = name_key(split_unit(column)[0]), table.frame[column]
+    if re.fullmatch(COMPOUND, name) and cells.nunique() > 1:
+        name = "compound"
+    elif cells.dtype.kind == "O" and alternatives.keys() & missing:
+        texts = {str(cell).strip().casefold() for cell in cells.unique()}
+        meant = (n for n in missing if texts & {own.casefold() for own in alternatives.get(n, ())})
+        name = next(meant, name)
+    if (hint := suggest(name, missing, cutoff=0.8)).startswith("did you"):
         raise WindtwinError(f"{table.source}: unknown column '{column}'; {hint}")
 
 
+def refuse_percent(vocabulary: Vocabulary, table: Table) -> None:
+    """What a part has with no unit is a ratio or a count."""
+    for name in vocabulary.defaults.keys() & vocabulary.numbers.keys():
+        column = table.find(name)
+        if column and not vocabulary.numbers[name] and table.is_in_percent(column):
+            raise WindtwinError(
+                f"{table.source}: column '{column}' is in percent; write 1.1 for 110%"
+            )
+
+
 def _refuse_stray_columns(
-    vocabulary: Vocabulary, table: Table, found: dict[str, str], assumed: list[str]
+    vocabulary: Vocabulary,
+    table: Table,
+    found: dict[str, str],
+    assumed: list[str],
+    fixed: Mapping[str, Any],
 ) -> None:
     """A misnamed column must not turn quietly into a nominal value."""
     if not found:
@@ -125,10 +156,11 @@ def _refuse_stray_columns(
     known = {*found.values(), *(table.find(name) for name in vocabulary.results)}
     missing = [name for name in vocabulary.names if name not in found]
     for column in table.frame.columns:
-        if column in known or re.fullmatch(ROW_LABEL, column):
+        if column in known:
             continue
-        refuse_misspelt(table, column, missing)
-        if assumed and table.frame[column].dtype.kind in "if":
+        refuse_misspelt(table, column, missing, vocabulary.alternatives(fixed))
+        is_label = re.fullmatch(ROW_LABEL, column)
+        if assumed and not is_label and table.frame[column].dtype.kind in "if":
             raise WindtwinError(
                 f"{table.source}: has no column '{assumed[0]}', but an unknown one '{column}'; "
                 f"rename it, or set {assumed[0]} for all rows"

@@ -12,30 +12,40 @@ from windtwin.data.tables.units import BRACKETS, is_unit, split_unit, usual_spel
 FORCE = r"\b(force|load|kraft|standardkraft)\b"
 DISPLACEMENT = r"\b(displacement|extension|deflection|travel|stroke|position|elongation|weg)\b"
 # How many of our unit one of the file's is.
-FACTORS = {
-    "kN": {"kn": 1, "n": 1e-3, "dan": 1e-2, "kgf": 9.80665e-3, "kip": 4.448222}
-    | dict.fromkeys(("lbf", "lb", "lbs"), 4.448222e-3),
+_SIZES = {
+    "kN": {
+        "kn": 1,
+        "n": 1e-3,
+        "dan": 1e-2,
+        "kgf kg": 9.80665e-3,
+        "lbf lb lbs": 4.448222e-3,
+        "kip kips": 4.448222,
+    },
     "mm": {
         "mm": 1,
         "cm": 10,
         "m": 1e3,
-        "µm": 1e-3,
-        "μm": 1e-3,
-        "um": 1e-3,
-        "in": 25.4,
-        "inch": 25.4,
+        "µm μm um micron microns": 1e-3,
+        "in inch inches": 25.4,
+        "mil mils thou": 0.0254,
     },
     "mm²": {"mm2": 1, "cm2": 100, "m2": 1e6, "in2": 645.16},
     "MPa": {
         "mpa": 1,
-        "kpa": 1e-3,
-        "pa": 1e-6,
+        "kpa kn/m2": 1e-3,
+        "pa n/m2": 1e-6,
         "gpa": 1e3,
         "bar": 0.1,
-        "kgf/cm2": 0.0980665,
+        "n/cm2": 0.01,
+        "kgf/cm2 kg/cm2": 0.0980665,
+        "kgf/mm2 kg/mm2": 9.80665,
         "psi": 6.894757e-3,
         "ksi": 6.894757,
     },
+}
+FACTORS = {
+    unit: {name: size for names, size in sizes.items() for name in names.split()}
+    for unit, sizes in _SIZES.items()
 }
 
 
@@ -59,24 +69,24 @@ def only_column(table: Table, pattern: str, meaning: str, remedy: str) -> str:
 
 def stated_unit(table: Table, column: str) -> str:
     """From a units row, brackets anywhere in the name, or its end: `force_kN`, `force in kN`."""
-    if (
-        column not in table.units
-        and (spelt := re.search(r"\sin\s+(\S+)$", column))
-        and is_unit(spelt[1])
-    ):
-        return spelt[1]
-    hints = [*map(usual_spelling, re.findall(BRACKETS, column)), words(column).rpartition(" ")[2]]
+    *before, last = column.replace("_", " ").split()
+    if column not in table.units and before[-1:] == ["in"] and is_unit(last):
+        return last
+    hints = map(_spelling, [*re.findall(BRACKETS, column), last, words(column).rpartition(" ")[2]])
     known = (hint for hint in hints if any(hint in factors for factors in FACTORS.values()))
     return table.units.get(table.find(column) or column, next(known, ""))
 
 
 def factor(stated: str, unit: str, place: str) -> float:
-    spelling = usual_spelling(stated).replace("²", "2").replace("^", "")
-    if spelling not in FACTORS[unit]:
+    if (spelling := _spelling(stated)) not in FACTORS[unit]:
         raise WindtwinError(
             f"{place} is in '{stated}', which cannot be converted; give it in {unit}"
         )
     return FACTORS[unit][spelling]
+
+
+def _spelling(unit: str) -> str:
+    return usual_spelling(unit).replace("²", "2").replace("^", "")
 
 
 def last_rise(values: Floats, reaching: float) -> slice:

@@ -25,6 +25,7 @@ REMARKS = r"(?i)(remark|note|comment|description)s?"
 SURE_LABEL = (
     r"(?i)(.*[\s_])?(id|no\.?|nr\.?|#|index)|name|row|run|dp|design|case|sample|column 1|unnamed: 0"
 )
+GRADE = r"\d*[A-Za-z]+[ -]?\d"  # S355 or 42CrMo4, but no error code and no 12mm
 ADDED_ENDING = r"(_low|_high)?(_given)*$"  # by predict and solve
 
 
@@ -146,7 +147,8 @@ def _is_numeric(table: Table, column: str) -> bool:
     cells = [cell for cell in table.texts(column) if cell not in MISSING]
     counts = Counter(cells)
     words = [cell for cell in counts if not _is_quantity(cell)]
-    if words and len(counts) <= MOST_CATEGORIES and min(counts.values()) >= 3:
+    graded = words and all(re.match(GRADE, word) for word in words)
+    if graded and len(counts) <= MOST_CATEGORIES and min(counts.values()) >= 3:
         return False
     return 2 * sum(map(counts.__getitem__, words)) < len(cells)
 

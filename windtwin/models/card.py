@@ -43,6 +43,7 @@ class Card(Stored):
     units: dict[str, str] = {}
     aliases: dict[str, str] = {}  # other names that an input's column may have
     fixed: dict[str, float | str | None] = {}  # by the study; None for what it leaves out
+    alternatives: dict[str, list[str]] = {}  # the study's other choices for a fixed category
     derived: dict[str, Parameter] = {}  # by the study's formulas, whose limits constrain it
     constraints: tuple[str, ...] = ()
     mock: bool = False

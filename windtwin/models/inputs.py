@@ -1,5 +1,6 @@
 """From designs to a matrix of numbers, and whether they lie among the training designs."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -45,16 +46,21 @@ def encode(card: Card, columns: Columns, place: Callable[[int], str] = numbered)
             features.append(np.asarray(columns[name], float))
             continue
         codes, given = pd.factorize(np.atleast_1d(np.asarray(columns[name], object)), False, False)
-        known = [category.casefold() for category in spec.categories]
+        known = [*map(_category_key, spec.categories)]
         for code, text in enumerate(map(str, given)):
-            if text.casefold() not in known:
+            if _category_key(text) not in known:
                 raise WindtwinError(
                     f"{place(int(np.argmax(codes == code)))}: unknown {name} '{text}'; "
                     f"{suggest(text, spec.categories)}"
                 )
-        positions = np.array([known.index(str(text).casefold()) for text in given], int)[codes]
+        positions = np.array([known.index(_category_key(str(text))) for text in given], int)[codes]
         features += [positions == position for position in range(len(known))]
     return np.column_stack(np.broadcast_arrays(*features)).astype(float, copy=False)
+
+
+def _category_key(text: str) -> str:
+    """The steel 1.4310 is read as the number 1.431 where no other grade makes its column text."""
+    return text.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d+", text) else text.casefold()
 
 
 def positions(raw: Floats, among: Floats) -> Ints:
@@ -103,7 +109,9 @@ def _check_other_columns(card: Card, table: Table, inputs: Mapping[str, Any]) ->
     found = {name: table.find(name) for name in (*card.fixed, *card.derived)}
     known = {*found.values(), *map(table.find, [*inputs, *card.aliases.values(), *card.outputs])}
     for column in table.frame.columns.difference([*filter(None, known)]):
-        refuse_misspelt(table, column, [name for name, own in found.items() if not own])
+        refuse_misspelt(
+            table, column, [name for name, own in found.items() if not own], card.alternatives
+        )
     values = card.complete({name: np.asarray(column) for name, column in inputs.items()})
     for name in filter(found.get, found):
         if (value := values[name]) is None:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
-from windtwin.data.designs import designs_from_table, refuse_misspelt
+from windtwin.data.designs import designs_from_table, refuse_misspelt, refuse_percent
 from windtwin.data.results import read_results
 from windtwin.data.tables import Table, read_table
 from windtwin.data.workbench import labelled_columns
@@ -19,7 +19,8 @@ def earlier_results(study: Study) -> pd.DataFrame:
     absent = _absent(table, vocabulary.names)
     known = [*filter(None, map(labelled.find, [*vocabulary.names, *vocabulary.results]))]
     for column in labelled.frame.columns.difference(known):
-        refuse_misspelt(table, column, absent)
+        refuse_misspelt(labelled, column, absent, vocabulary.alternatives({}))
+    refuse_percent(vocabulary, labelled)
     held = {name: value for name, value in vocabulary.held.items() if name not in absent}
     inputs = [*space.sampled, *held, *(name for name in space.derived if name not in absent)]
     results = read_results(

@@ -48,6 +48,7 @@ def card_for(study: Study, provenance: dict[str, Any] | None = None) -> Card:
         settings=study.model,
         units=study.units,
         fixed=study.vocabulary.held,
+        alternatives=study.vocabulary.alternatives({}),
         derived={name: study.space.parameters[name] for name in study.space.derived},
         constraints=study.constraints,
         mock=study.is_mock,

@@ -4,14 +4,13 @@ import logging
 import re
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from windtwin.common.errors import WindtwinError
 from windtwin.data.tables.layout import Layout, Row, is_comment
 from windtwin.data.tables.notation import choose_marks, is_number, proven_marks, typed
 from windtwin.data.tables.table import Table
-from windtwin.data.tables.units import bare_unit, says_percent
+from windtwin.data.tables.units import bare_unit
 
 NO_HEADER = "has no row of column names that fits its data; add one, with a name for each cell"
 _FOOTER_ROWS = 20
@@ -32,11 +31,6 @@ class Grid:
 def to_table(grid: Grid, source: str) -> Table:
     cells = _data_rows(grid, source)
     stored = None if grid.stored is None else grid.stored.loc[cells.index]
-    shown = cells
-    percent = {at: signs for at in cells if (signs := cells[at].str.endswith("%")).any()}
-    cells = cells.copy(deep=False)
-    for at in percent:
-        cells[at] = cells[at].str.removesuffix("%").str.rstrip()
     written = cells if stored is None else cells.where(stored.isna(), "")
     proven = {at: proven_marks(written[at]) for at in cells}
     in_file = set().union(*proven.values())
@@ -52,11 +46,6 @@ def to_table(grid: Grid, source: str) -> Table:
         columns[name] = typed(cells[at], marks[name], None if stored is None else stored[at])
         if unit := bare_unit(units_row.get(at, "")):
             units[name] = unit
-        if at in percent and columns[name].dtype.kind not in "if":
-            columns[name] = shown[at].mask(shown[at] == "")
-        elif at in percent and not says_percent(f"{name} {unit}"):
-            columns[name] = columns[name] / np.where(percent[at], 100, 1)
-            units.setdefault(name, "fractions")
     frame = pd.DataFrame(columns).reset_index(drop=True)
     return Table(frame, source, units, grid.layout.preamble, cells.index, marks)
 

@@ -16,8 +16,11 @@ from windtwin.data.tables.notation import (
     is_number,
     parse,
     proven_marks,
+    typed,
 )
 from windtwin.data.tables.units import check_unit, is_part_of, split_unit
+
+FRACTIONS = "fractions"  # the unit of cells that showed a percent sign
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,24 @@ class Table:
         in_header = {name: unit for name in frame.columns if (unit := split_unit(name)[1])}
         object.__setattr__(self, "frame", frame.reset_index(drop=True))
         object.__setattr__(self, "units", in_header | self.units)
+        for name, cells in self.frame.items():
+            if cells.dtype.kind == "O" and _trimmed(cells.head(20)).str.endswith("%").any():
+                self._read_percent(str(name), _trimmed(cells))
+
+    def _read_percent(self, column: str, cells: pd.Series) -> None:
+        """10% is 10 under a header in percent, and otherwise 0.1."""
+        bare = cells.str.removesuffix("%").str.rstrip()
+        marks = choose_marks(bare, proven_marks(bare), self.decimal_marks.get(column, set()))
+        if (values := typed(bare, marks)).dtype.kind not in "if":
+            return
+        if not self.is_in_percent(column):
+            values = values / np.where(bare == cells, 1, 100)
+            self.units.setdefault(column, FRACTIONS)
+        self.frame[column] = values
+
+    def is_in_percent(self, column: str) -> bool:
+        header = f"{column} {self.units.get(column, '')}"
+        return bool(re.search(r"(?i)%|(?<![a-z])(percent|pct)(?![a-z])", header))
 
     def find(self, name: str) -> str | None:
         """The user's column for `name`, whatever its letter case, word breaks and unit."""

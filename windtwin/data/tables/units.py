@@ -51,10 +51,6 @@ def usual_spelling(unit: str) -> str:
     return _USUAL_SPELLING.get(unit, unit)
 
 
-def says_percent(header: str) -> bool:
-    return bool(re.search(r"(?i)%|(?<![a-z])(percent|pct)(?![a-z])", header))
-
-
 def check_unit(source: str, column: str, stated: str, wanted: str) -> None:
     if usual_spelling(stated) != usual_spelling(wanted):
         raise WindtwinError(f"{source}: column '{column}' is in {stated}; convert it to {wanted}")

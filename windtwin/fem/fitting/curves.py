@@ -21,7 +21,7 @@ from windtwin.data.measurements import (
     words,
 )
 from windtwin.data.tables import Table, read_table
-from windtwin.data.tables.units import says_percent
+from windtwin.data.tables.table import FRACTIONS
 from windtwin.fem.fitting import specimen
 from windtwin.fem.fitting.modes import THINNING, Mode
 
@@ -81,8 +81,7 @@ def _read(path: Path, mode: Mode, given: Curves) -> Curve:
             "Say so in the header, or set stress to nominal or true"
         )
     stress = table.numbers(stress_column)
-    starts_unloaded = bool(abs(stress[0]) < NEAR_ZERO * abs(stress).max())
-    stretch = _stretch(table, given, mode, stress_kind, starts_unloaded)
+    stretch = _stretch(table, given, mode, stress_kind)
     unit, place = stated_unit(table, stress_column), f"{table.source}: column '{stress_column}'"
     if stress_kind == "force":
         if not unit:
@@ -96,10 +95,22 @@ def _read(path: Path, mode: Mode, given: Curves) -> Curve:
         raise WindtwinError(
             f"{place} gives a modulus near {modulus:.3g} MPa, which is no rubber's; check the units"
         )
+    _check_zero(table, stretch, stress)
 
     used = _last_loading(np.log(stretch), stress)
     used = used[stretch[used] <= (given.max_stretch or np.inf)]
     return Curve(mode, table.source, stretch[used], stress[used])
+
+
+def _check_zero(table: Table, stretch: Floats, stress: Floats) -> None:
+    """A crosshead's zero can be anywhere, which makes the first reading far too soft."""
+    if abs(stretch - 1).min() > 0.1 * np.ptp(stretch):
+        moduli = stress / (stretch - stretch**-2)
+        if moduli[0] < 0.5 * np.median(moduli):
+            raise WindtwinError(
+                f"{table.place(0)}: has a stretch of {stretch[0]:.3g} with hardly any load; "
+                "count the deformation from where the load begins"
+            )
 
 
 def _last_loading(strain: Floats, stress: Floats) -> Ints:
@@ -108,26 +119,27 @@ def _last_loading(strain: Floats, stress: Floats) -> Ints:
     Rubber softens from cycle to cycle, so the last full one is told by how far it stretches.
     """
     every, top = np.arange(len(stress)), abs(stress).argmax()
-    strain, stress = strain * np.sign(strain[top]), stress * np.sign(stress[top])
-    if -strain.min() >= NEAR_ZERO * strain.max():
+    if not strain[top]:
         return every
-    end = every[(strain >= 0.9 * strain[top]) & (stress > 0.3 * stress[top])][-1]
-    rise = every[last_rise(stress[: end + 1], stress[end])]
+    strain, stress = strain * np.sign(strain[top]), stress * np.sign(stress[top])
+    reverse = strain < -NEAR_ZERO * strain.max()  # where a platen may merely have lifted off
+    if reverse.any() and -stress[reverse].mean() > NEAR_ZERO / 2 * stress[top]:
+        return every
+    far = 0.9 * strain[top]
+    end = every[(strain >= far) & (stress > 0.3 * stress[top])][-1]
+    rise = every[last_rise(strain[: end + 1], far)]
+    rise = rise[: stress[rise].argmax() + 1]
     return rise if len(rise) >= 3 else every
 
 
-def _stretch(
-    table: Table, given: Curves, mode: Mode, stress_kind: str, starts_unloaded: bool
-) -> Floats:
+def _stretch(table: Table, given: Curves, mode: Mode, stress_kind: str) -> Floats:
     kind, column = _find(table, DEFORMATIONS, "stretch, strain or displacement")
     values, unit = table.numbers(column), stated_unit(table, column)
     place = f"{table.source}: column '{column}'"
-    if says_percent(f"{column} {unit}"):
-        values /= 100
+    if table.is_in_percent(column) or unit == FRACTIONS:
+        values /= 1 if unit == FRACTIONS else 100
         kind = "nominal" if kind == "displacement" else kind
     elif kind == "displacement":
-        if starts_unloaded and "position" in words(column):  # a crosshead's zero is anywhere
-            values -= values[0]
         values *= factor(unit or "mm", "mm", place) / specimen.gauge_length(
             table, given.gauge_length
         )

@@ -2,20 +2,23 @@
 
 import math
 import re
+from statistics import fmean
 
 from windtwin.common.errors import WindtwinError
 from windtwin.data.measurements import factor, words
 from windtwin.data.tables import Table
-from windtwin.data.tables.units import split_unit
+from windtwin.data.tables.units import is_part_of, split_unit
 
 LABELS = {
-    "gauge-length": r"\b(gau?ge|specimen) length\b",
+    "gauge-length": r"^(?!.*\b(overall|total)\b).*\b(gau?ge|specimen) length\b",
     "area": r"\b(area|cross section)\b",
-    "width": r"\bwidth\b",
+    "width": r"^(?!.*\b(overall|total|grips?|tabs?|ends?)\b).*\bwidth\b",
     "thickness": r"\bthickness\b",
 }
-# A dumbbell is measured in its narrow part.
-GAUGE, ENDS = r"\b(gau?ge|narrow|parallel)\b", r"\b(overall|total|grips?|tabs?|ends?)\b"
+# A dumbbell is measured in its narrow part. A thickness gauge is an instrument.
+GAUGE = r"(?<!thickness[ _])(gau?ge|narrow|parallel)"
+AFTERWARDS = r"\b(final|after|break|fracture|reduction)\b"
+SCATTER = 1.05  # of repeated measurements, which are averaged
 
 
 def gauge_length(table: Table, given: float | None) -> float:
@@ -52,11 +55,13 @@ def _stated(table: Table, name: str) -> set[float]:
     """From rows such as `Width (mm); 6` or `Width, 6, mm`."""
     unit, sizes = "mm²" if name == "area" else "mm", []
     for label, value, after, *_ in ([*row, "", "", ""] for row in table.preamble):
-        fits = re.search(LABELS[name], words(label)) and not re.search(ENDS, words(label))
+        fits = re.search(LABELS[name], words(label)) and not re.search(AFTERWARDS, words(label))
         if fits and re.fullmatch(r"\d+([.,]\d+)?", value):
-            scale = factor(
-                split_unit(label)[1] or after or unit, unit, f"{table.source}: '{label}'"
-            )
+            bracketed = split_unit(label)[1]
+            is_remark = " " in bracketed and is_part_of(label, bracketed)
+            stated = (not is_remark and bracketed) or after or unit
+            scale = factor(stated, unit, f"{table.source}: '{label}'")
             if size := float(value.replace(",", ".")) * scale:
                 sizes.append((size, re.search(GAUGE, label.casefold())))
-    return {size for size, in_gauge in sizes if in_gauge} or {size for size, _ in sizes}
+    found = [size for size, in_gauge in sizes if in_gauge] or [size for size, _ in sizes]
+    return {fmean(found)} if found and max(found) < SCATTER * min(found) else set(found)
