@@ -119,15 +119,31 @@ def test_a_model_keeps_a_zone_that_its_files_state_but_not_one_that_was_assumed(
     ],
 )
 def test_a_files_name_gives_the_turbine_whatever_its_date(turbine, date):
-    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv.gz"), TIMES[0]) == turbine
+    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv.gz"), TIMES[0], TIMES[-1]) == turbine
 
 
 @pytest.mark.parametrize("turbine", ["WT02", "WT-2", "240511"])
 @pytest.mark.parametrize(
-    "date", ["240513", "12.05.24", "05_2024", "May24", "2024-5-12", "2024-05 (1)"]
+    "date",
+    [
+        "240513",
+        "12.05.24",
+        "05_2024",
+        "May24",
+        "13-May-24",
+        "2024-05-12_2024-05-30",
+        "2024-05-12_to_2024-05-30",
+        "2024-5-12",
+        "2024-05 (1)",
+    ],
 )
 def test_a_short_date_in_a_name_is_told_by_the_readings(turbine, date):
-    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv"), TIMES[0]) == turbine
+    assert turbine_of_file(PurePath(f"{turbine}_{date}.csv"), TIMES[0], TIMES[-1]) == turbine
+
+
+def test_a_years_file_keeps_a_number_that_could_be_its_first_month():
+    year = pd.to_datetime(["2024-01-01", "2024-12-31"])
+    assert turbine_of_file(PurePath("Site1_01_2024.csv"), *year) == "Site1_01"
 
 
 def test_files_that_continue_each_other_are_not_taken_for_several_turbines(read):
@@ -211,7 +227,23 @@ def test_of_from_and_to_the_start_counts(read):
     assert list(fleet.turbines["A"].index) == list(TIMES)
 
 
-@pytest.mark.parametrize("ambient", ["Bad", [12.5] + ["Shutdown"] * 29])
+def test_the_end_date_takes_the_end_time(read):
+    starts = TIMES - pd.Timedelta("10min")
+    times = {
+        f"{side} {part}": own.strftime(spelling)
+        for side, own in (("Start", starts), ("End", TIMES))
+        for part, spelling in (("date", "%d/%m/%Y 00:00"), ("time", "%H:%M"))
+    }
+    fleet = read(readings(**times).drop(columns="time"), time="End date")
+    assert list(fleet.turbines["A"].index) == list(TIMES)
+
+
+def test_outages_leave_other_signals_signals(read):
+    fleet = read(readings(power=["Bad"] + [2012.11] * 29, bearing="Scan Off"))
+    assert fleet.turbines["A"].count().to_dict() == {"oil": 30, "power": 18, "bearing": 0}
+
+
+@pytest.mark.parametrize("ambient", ["Bad", [12.5] + ["Service"] * 29])
 def test_a_sensor_that_is_out_for_most_of_a_file_is_masked(read, ambient):
     fleet = read(readings(ambient=ambient), ambient="ambient")
     assert causes(fleet)["not a number"] == fleet.turbines["A"].ambient.isna().sum() >= 29

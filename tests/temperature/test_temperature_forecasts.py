@@ -202,3 +202,9 @@ def test_a_stored_model_forecasts_alike_and_damage_is_named(model, first, track_
 def test_times_that_a_plan_cannot_heed_are_refused(model, columns, message):
     with pytest.raises(WindtwinError, match=message):
         Plan.read(Table(pd.DataFrame(columns | {"power": 900})), model.card, model.card.columns)
+
+
+def test_a_plan_takes_the_date_order_that_was_set(model):
+    reading = model.card.reading(timezone="UTC", date_order="month-first")
+    table = Table(pd.DataFrame({"time": ["06/05/2024 12:00"], "power": 900}))
+    assert Plan.read(table, model.card, reading, None, "day-first").starts[0].month == 5

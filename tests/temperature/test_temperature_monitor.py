@@ -152,16 +152,46 @@ def test_a_turbine_whose_files_stop_coming_is_still_named(check, drifting):
     assert "is not in these files. Its status is alarm" in note
 
 
-def test_an_alarm_outlasts_a_model_that_needs_one_more_signal(check, drifting, tmp_path):
+def test_a_learning_turbine_that_goes_silent_is_unknown(check, farm):
+    check(farm[farm.index < 20], **{SICK: "2024-03-19"})
+    assert any("Its status is unknown" in note for note in check(farm[farm.turbine != SICK]).notes)
+
+
+@pytest.fixture
+def other_sensor(check, tmp_path):
+    """As `check`, once the remembered ambient has come from another sensor than the model's."""
+
+    def call(rows):
+        for file in tmp_path.rglob("*.parquet"):
+            kept, about = read_parquet(file)
+            about["signals"]["ambient"][0] = "nacelle"
+            write_parquet(kept.assign(ambient=kept.ambient + 25), file, about)
+        return check(rows, model_id="2")
+
+    return call
+
+
+def test_an_alarm_outlasts_a_model_that_needs_another_signal(check, other_sensor, drifting):
     check(drifting[drifting.index < 59.5])
-    for file in tmp_path.rglob("*.parquet"):
-        rows, about = read_parquet(file)
-        write_parquet(rows.drop(columns="ambient"), file, about)
-    found = check(drifting[drifting.index >= 59.5], model_id="2")
+    found = other_sensor(drifting[drifting.index >= 59.5])
     assert (found.ranking[0]["status"], found.alarms[0]["new"]) == ("alarm", False)
+    assert any("Give those files again" in note for note in found.notes)
+
+
+def test_one_models_baseline_is_not_added_to_anothers_expectation(check, other_sensor, farm):
+    warm = farm.assign(oil_temperature=farm.oil_temperature + 9 * (farm.turbine == SICK))
+    check(warm[warm.index < 40], **{SICK: "2024-03-10"})
+    later = farm[farm.index >= 40]  # which the later model expects rightly, with no offset
+    [own] = [own for own in other_sensor(later).ranking if own["turbine"] == SICK]
+    assert own["excess"] == pytest.approx(0, abs=1.5)
+
+
+def test_empty_rows_may_wait_for_the_future(check, farm):
+    blank = pd.DataFrame({"turbine": [SICK], "time": farm.time.max() + pd.DateOffset(years=70)})
+    assert [own["status"] for own in check(pd.concat([farm, blank])).ranking] == ["ok", "ok"]
 
 
 def test_readings_from_the_future_are_not_remembered(check, farm, tmp_path):
     with pytest.raises(WindtwinError, match="yet to come"):
-        check(farm.assign(time=farm.time + pd.DateOffset(years=100)))
+        check(farm.assign(time=farm.time + pd.DateOffset(years=70)))
     assert not list(tmp_path.rglob("*.parquet"))

@@ -130,7 +130,7 @@ def forecast_temperature(
         columns = card.reading(timezone=timezone, date_order=date_order, turbine_name=turbine_name)
         needs = card.needs(load_only=future is not None)
         fleet = import_readings(job, list_files(files, out), columns, needs)
-        planned = Plan.read(future, card, fleet.columns, timezone) if future else None
+        planned = Plan.read(future, card, fleet.columns, timezone, date_order) if future else None
         rows, notes = forecast_fleet(job, model, fleet, from_all, planned, steps)
         table = store_table(job, rows, out)
         reached = [] if limit is None else crossings(rows, limit)

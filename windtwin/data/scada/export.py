@@ -22,7 +22,8 @@ from windtwin.data.tables.units import is_part_of
 
 READER_VERSION = 3  # raise it when a file would be read differently
 SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet"}
-OUTAGE = r"(?i)bad|err|fault|fail|invalid|no data|i/o|comm|#[a-z]"
+# What historians write for a sensor that is out.
+OUTAGE = r"(?i)bad|err|fault|fail|invalid|no ?(?:good )?data|i/o|comm|shutdown|off|^#[a-z]|^[-?*]+$"
 KEYS = ["turbine", "time"]
 
 
@@ -77,7 +78,7 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     turbines = pd.Series(turbine_names(table, columns), table.frame.index, dtype="str")
     times = read_times(table, columns, turbines)
     named_by_file = bool((turbines == "").all())
-    turbines = turbines.replace("", turbine_of_file(path, times.utc.min()))
+    turbines = turbines.replace("", turbine_of_file(path, times.utc.min(), times.utc.max()))
     labels = {
         columns.turbine,
         columns.time,
@@ -87,10 +88,11 @@ def parse_export(table: Table, columns: Columns, path: PurePath) -> Export:
     signals, unreadable = {}, {}
     for name in (name for name in table.frame.columns if name not in labels):
         values, faults = _numbers(table, name)
-        if len(faults) > (readable := np.isfinite(values).sum()):
+        readable = np.isfinite(values).sum()
+        if len(faults) > readable and not faults.str.contains(OUTAGE).all():
             if name not in roles.values():
                 continue
-            if not _is_outage(faults, readable):
+            if not readable or faults.str.contains(r"\d").any():  # labels, or garbled numbers
                 table.numbers(name, allow_empty=True)  # raises, with the line and the cell
         if name in roles.values() or not _is_counter(values):
             with np.errstate(over="ignore"):
@@ -133,13 +135,6 @@ def _numbers(table: Table, name: str) -> tuple[np.ndarray, pd.Series]:
     cells = cells.astype("str").fillna("").str.strip()
     values = parse(cells, table.decimal_marks.get(name, {"."}))
     return values, cells[np.isnan(values) & ~cells.isin(MISSING)]
-
-
-def _is_outage(faults: pd.Series, readable: int) -> bool:
-    """Whether the texts tell of a failed sensor, and are neither labels nor garbled numbers."""
-    return bool(
-        faults.str.match(OUTAGE).all() or (readable and not faults.str.contains(r"\d").any())
-    )
 
 
 def _is_counter(values: np.ndarray) -> bool:

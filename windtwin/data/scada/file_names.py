@@ -13,7 +13,7 @@ _MONTHS = (
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
     "|nov(ember)?|dec(ember)?"
 )
-_CLOCK = r"([-_t ]?[0-2]\d[-_.h]?[0-5]\d([-_.]?[0-5]\d)?z?)?"
+_CLOCK = rf"((?!.{_YEAR}[-_.]\d\d[-_.]\d\d)[-_t ]?[0-2]\d[-_.h]?[0-5]\d([-_.]?[0-5]\d)?z?)?"
 # A number counts as a day or month only where its separator sets it off: WT-01-2024 is WT-01.
 _DATES = (
     rf"{_YEAR}-{_YEAR}",
@@ -24,12 +24,15 @@ _DATES = (
     rf"((?<!-)\d\d?-?)?({_MONTHS})({_YEAR})?",
     r"part[-_ ]?\d+",
 )
-_DATE = re.compile(rf"(?<![a-z\d])({'|'.join(_DATES)})(?![a-z\d])( \(\d\))?", re.IGNORECASE)
+_DATE = re.compile(
+    rf"(?<![a-z\d])({'|'.join(_DATES)})(?![a-z\d])( \(\d\)|[-_ ]to(?=[-_ ]))?", re.IGNORECASE
+)
 # These could as well be a turbine's number, so they count only if the readings begin then.
-_OWN_DATES = r"%y-?%m-?%d|%d[.-]?%m[.-]?%y|%b-?%y|%Y-0?{month}-0?{day}|(?<=\d_)(?<!_\d\d_)%m_%Y"
+_OWN_DATES = r"%y-?%m-?%d|%d[.-]?%m[.-]?%y|(0?{day}-?)?%b-?%y|%Y-0?{month}-0?{day}"
+_OWN_MONTH = r"|(?<=\d_)(?<!_\d_)(?<!_\d\d_)%m_%Y"
 
 
-def turbine_of_file(path: PurePath, first: pd.Timestamp) -> str:
+def turbine_of_file(path: PurePath, first: pd.Timestamp, last: pd.Timestamp) -> str:
     """Its name without dates. A year well before the readings is a number, as in WTG_2001."""
 
     def unless_date(found: re.Match) -> str:
@@ -37,9 +40,10 @@ def turbine_of_file(path: PurePath, first: pd.Timestamp) -> str:
         return found[0] if max(years, default=first.year) < first.year - 1 else ""
 
     bare = re.sub(r"(\.[a-zA-Z]+)+$", "", path.name)
-    for day in (first + pd.Timedelta(hours=hours) for hours in (0, 14, -12)):  # in any zone
-        own = day.strftime(_OWN_DATES).format(month=day.month, day=day.day)
-        bare = re.sub(rf"(?i)(?<![a-z\d])({own})$", "", bare)
+    spellings = _OWN_DATES + _OWN_MONTH * (last - first < pd.Timedelta(days=32))
+    days = [first + pd.Timedelta(hours=hours) for hours in (0, 14, -12)]  # in any zone
+    own = "|".join(day.strftime(spellings).format(month=day.month, day=day.day) for day in days)
+    bare = re.sub(rf"(?i)(?<![a-z\d])({own})$", "", bare)
     bare = _DATE.sub(unless_date, bare)
     return re.sub(r"([-_. ])[-_. ]+", r"\1", bare).strip("-_. ") or path.parent.name
 

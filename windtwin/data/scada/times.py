@@ -11,14 +11,14 @@ from windtwin.data.scada.columns import Columns, DateOrder, stated
 from windtwin.data.scada.zones import AFTER_CLOCK, offset_after_clock, zone_in_header, zone_named
 from windtwin.data.tables import Table
 
-_YEAR_FIRST = r"\d{4}[-/.]?\d\d?[-/.]?\d\d?(?:[T ].*)?"
+_YEAR_FIRST = r"(?:19|20)\d\d(?:[-/.]\d\d?[-/.]\d\d?|\d{4})(?:[T ].*)?"
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)\b,?"
 _IN_WORDS = r"(?:\w+,? )?(?:\d\d?[- ][A-Za-z]{3,9}[- ]|[A-Za-z]{3,9} \d\d?,? )\d{2,4}\b.*"
 _DATE = rf"{_YEAR_FIRST}|{_YEAR_LAST}.*|{_IN_WORDS}"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _OFFSET = rf"{_CLOCK} ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
 _TIME_NAME = r"(?i)(date|time|stamp|utc|unix|epoch|[\W_])+"
-_START_NAME = r"(?i)(?<![a-z])(from|start|begin|von)"
+_START, _END = r"(?i)(?<![a-z])(from|start|begin|von)", r"(?i)(?<![a-z])(to|end|bis)(?![a-z])"
 # The ranges in which numbers are dates: low, high, unit and origin.
 _COUNTS = [(3e4, 7e4, "D", "1899-12-30"), (5e8, 4e9, "s", "unix"), (5e11, 4e12, "ms", "unix")]
 
@@ -91,7 +91,7 @@ def _time_cells(table: Table, named: str | None) -> tuple[str, pd.Series]:
         return name, frame[name]
     cells = frame[name].astype("str").fillna("").str.strip()
     if clock:
-        cells = cells.str.removesuffix(" 00:00:00") + " " + frame[clock].astype("str")
+        cells = _without_midnight(cells) + " " + frame[clock].astype("str")
     return name, cells
 
 
@@ -100,21 +100,19 @@ def clock_beside(table: Table, dates: str) -> str | None:
     clocks = clock_columns(table)
     if not clocks or table.frame[dates].dtype.kind in "iuf":
         return None
-    if (
-        table.frame[dates]
-        .astype("str")
-        .str.strip()
-        .str.removesuffix(" 00:00:00")
-        .str.contains(":")
-        .any()
-    ):
+    if _without_midnight(table.frame[dates]).str.contains(":").any():
         return None
-    starts = [name for name in clocks if re.search(_START_NAME, name)] or clocks
-    if len(starts) > 1:
+    side = _END if re.search(_END, dates) else _START
+    meant = [name for name in clocks if re.search(side, name)] or clocks
+    if len(meant) > 1:
         raise WindtwinError(
-            f"{table.source}: the time of day could be in {' or '.join(starts)}; keep one"
+            f"{table.source}: the time of day could be in {' or '.join(meant)}; keep one"
         )
-    return starts[0]
+    return meant[0]
+
+
+def _without_midnight(dates: pd.Series) -> pd.Series:
+    return dates.astype("str").str.strip().str.replace(r" 0?0:00(:00)?$", "", regex=True)
 
 
 def dated_columns(table: Table) -> list[str]:

@@ -1,9 +1,9 @@
-"""Monitoring from run to run: the readings seen so far, the alarms raised, the repairs made."""
+"""Monitoring from run to run: each turbine's standing, the alarms raised, the repairs made."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,13 @@ from pydantic import BaseModel, ValidationError
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.common.files import atomic
 from windtwin.common.settings import fingerprint
-from windtwin.data.parquet import read_or_set_aside, write_parquet
-from windtwin.data.scada.cleaning import masked
 from windtwin.data.scada.columns import signal_key
 from windtwin.data.scada.fleet import Fleet
 from windtwin.models.temperature.alarms import episodes, judge
-from windtwin.models.temperature.expected import MEMORY
+from windtwin.models.temperature.memory import Memory
 from windtwin.models.temperature.model import TemperatureModel
 
 STALE = pd.Timedelta("7D")  # behind the fleet's last reading, after which an excess is old news
-JUDGED = ["measured", "expected", "running", "in_range"]
 FARTHEST_REPAIR = pd.Timedelta("30D")
 CLOCK_SLACK = pd.Timedelta("1D")
 
@@ -48,9 +45,10 @@ class Monitor:
 
     def __init__(self, model: TemperatureModel, model_id: str, folder: Path) -> None:
         model.card.require_load()
-        self.model, self.model_id = model, model_id
+        self.model = model
         watched = signal_key(model.card.columns.target), model.card.step_seconds
         self.folder = folder / fingerprint(*watched)
+        self.memory = Memory(model, model_id, self.folder)
         self.log_file = self.folder / "log.json"
         try:
             text = self.log_file.read_bytes() if self.log_file.exists() else "{}"
@@ -62,12 +60,7 @@ class Monitor:
 
     def check(self, fleet: Fleet, baselines: Mapping[str, datetime | None]) -> Findings:
         """Judge the fleet, with earlier runs' readings as history. A baseline of None forgets."""
-        for turbine, rows in fleet.unmasked.items():
-            if rows.index[-1] > pd.Timestamp.now("UTC") + CLOCK_SLACK:  # it would stay the latest
-                raise WindtwinError(
-                    f"{turbine}: has a reading of {rows.index[-1]:%d %B %Y}, which is yet to come; "
-                    "check --date-order and the logger's clock"
-                )
+        readings = {name: _until_now(name, rows) for name, rows in fleet.unmasked.items()}
         for turbine, since in baselines.items():
             if turbine not in fleet.unmasked:
                 hint = suggest(turbine, fleet.unmasked)
@@ -79,11 +72,14 @@ class Monitor:
                 )
             known = self.log.baselines.get(turbine, [])
             self.log.baselines[turbine] = sorted({*known, since}) if since else []
-        remembered = {name: self._remember(name, rows) for name, rows in fleet.unmasked.items()}
-        card, latest = self.model.card, max(rows.index[-1] for rows, _ in remembered.values())
+        remembered = {
+            name: self.memory.add(name, rows, partial(self._judge, name))
+            for name, rows in readings.items()
+        }
+        card, latest = self.model.card, max(rows.index[-1] for rows, *_ in remembered.values())
         tables, ranking, alarms, notes, new_rows = [], [], [], [], 0
-        for turbine, (history, added) in remembered.items():
-            given, judged = fleet.unmasked[turbine], self._judge(turbine, history)
+        for turbine, (history, added, outdated) in remembered.items():
+            given, judged = readings[turbine], self._judge(turbine, history)
             alarms += [
                 {"turbine": turbine, **alarm, "new": is_new}
                 | {end: alarm[end].isoformat() for end in ("start", "end")}
@@ -103,6 +99,12 @@ class Monitor:
                 notes.append(
                     f"{turbine} cannot be judged: it has too few recent readings that show it "
                     "running. Check its sensors, and that power and speed have training's units."
+                )
+            if outdated:
+                notes.append(
+                    f"{turbine}: its earlier readings lack a signal as this model needs it, so "
+                    "they stay as they were judged, and no earlier --baseline shifts new "
+                    "readings. Give those files again to judge them anew."
                 )
             if turbine not in card.turbines and not self.log.baselines.get(turbine):
                 notes.append(
@@ -124,15 +126,9 @@ class Monitor:
         with atomic(self.log_file) as scratch:
             scratch.write_text(self.log.model_dump_json(indent=1), encoding="utf-8")
 
-    def _file(self, turbine: str) -> Path:
-        return self.folder / f"{fingerprint(turbine)}.parquet"
-
     def _absentees(self, fleet: Fleet, latest: pd.Timestamp) -> Iterator[str]:
         """A turbine whose files stop coming must not be forgotten, least of all in alarm."""
-        for file in sorted({*self.folder.glob("*.parquet")} - {*map(self._file, fleet.unmasked)}):
-            if (rows := read_or_set_aside(file)) is None:
-                continue
-            turbine, history = rows.attrs["turbine"], rows.set_index("time")[JUDGED]
+        for turbine, history, file in self.memory.others(fleet.unmasked):
             status = _standing(self._judge(turbine, history), latest)["status"]
             if status in ("alarm", "unknown"):
                 yield (
@@ -144,37 +140,6 @@ class Monitor:
         card, repairs = self.model.card, self.log.baselines.get(turbine, [])
         return judge(history, card.threshold(turbine), card.step, repairs)
 
-    def _remember(self, turbine: str, given: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-        """The turbine's history, in which `given` replaces the same times, and how much is new.
-
-        Readings are kept unmasked, since a dead sensor shows only across several days' files.
-        Expected temperatures are worked out again only from the first reading that differs.
-        """
-        roles = self.model.card.columns.roles
-        given = given[list(roles.values())].set_axis(list(roles), axis=1)
-        file = self._file(turbine)
-        stored = read_or_set_aside(file)
-        stored = given.iloc[:0].assign(model="") if stored is None else stored.set_index("time")
-        seen = stored.reindex(columns=given.columns).astype("float32")
-        readings = pd.concat([seen[~seen.index.isin(given.index)], given]).sort_index()
-        both = pd.concat([seen[stored.model == self.model_id], readings]).reset_index()
-        changed = both.time[~both.duplicated(keep=False)]
-        if changed.empty:
-            return stored[JUDGED], 0
-        clean = masked(readings.rename(columns=roles), roles, Counter())
-        fresh = readings.join(
-            self.model.expect(turbine, clean.loc[changed.min() - MEMORY :]), how="inner"
-        )
-        history = fresh.loc[changed.min() :].assign(model=self.model_id)
-        # A new model may need a signal that was not kept; such readings stay as they were judged.
-        lacking = history.expected.isna() & history[given.columns].isna().any(axis=1)
-        if len(old := history.index[lacking].difference(given.index)):
-            history.loc[old, JUDGED] = stored.loc[old, JUDGED]
-        if len(kept := stored[stored.index < changed.min()]):
-            history = pd.concat([kept, history])
-        write_parquet(history.reset_index(), file, {"turbine": turbine, "columns": roles})
-        return history[JUDGED], int(given.index.isin(changed).sum())
-
     def _announce(self, turbine: str, alarm: dict[str, Any]) -> bool:
         """Record an alarm, and say whether it overlaps none that was recorded before."""
         spans = self.log.alarms.get(turbine, [])
@@ -184,14 +149,28 @@ class Monitor:
         return not met
 
 
+def _until_now(turbine: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """A reading from the future would stay the latest. Empty rows may wait to be filled."""
+    to_come = rows.index > pd.Timestamp.now("UTC") + CLOCK_SLACK
+    if to_come.all() or rows[to_come].count().any():
+        raise WindtwinError(
+            f"{turbine}: has readings up to {rows.index[-1]:%d %B %Y}, which is yet to come; "
+            "check --date-order and the logger's clock"
+        )
+    return rows[~to_come]
+
+
 def _standing(judged: pd.DataFrame, latest: pd.Timestamp) -> dict[str, Any]:
     """A turbine that cannot be judged must never pass for a healthy one."""
     last = judged.iloc[-1]
     counted = judged.index[judged.running & (judged.measured - judged.expected).notna()]
-    if last.alarm or last.learning:
-        status = "alarm" if last.alarm else "learning"
+    is_stale = counted.empty or counted[-1] < latest - STALE
+    if last.alarm:
+        status = "alarm"
+    elif last.learning and not is_stale:
+        status = "learning"
     else:
-        status = "unknown" if pd.isna(last.excess) or counted[-1] < latest - STALE else "ok"
+        status = "unknown" if is_stale or pd.isna(last.excess) else "ok"
     return {
         "status": status,
         "excess": None if pd.isna(last.excess) else float(last.excess),

@@ -9,7 +9,7 @@ import pandas as pd
 
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.data.results import REMARKS
-from windtwin.data.scada.columns import Columns
+from windtwin.data.scada.columns import Columns, DateOrder
 from windtwin.data.scada.times import clock_beside, dated_columns, read_times
 from windtwin.data.tables import Table
 from windtwin.models.temperature.card import TemperatureCard
@@ -25,13 +25,20 @@ class Plan:
 
     @classmethod
     def read(
-        cls, table: Table, card: TemperatureCard, reading: Columns, zone: str | None = None
+        cls,
+        table: Table,
+        card: TemperatureCard,
+        reading: Columns,
+        zone: str | None = None,
+        date_order: DateOrder | None = None,
     ) -> Self:
-        """Times that state no zone are in the one given, or else in that of the `reading`."""
+        """A zone and date order that the plan leaves open are those given, or the `reading`'s."""
         values, time = planned_values(table, card)
         if not time:
             return cls(table.source, values, None)
-        timed = reading.in_zone(zone).model_copy(update={"time": time})
+        timed = reading.in_zone(zone).model_copy(
+            update={"time": time, "date_order": date_order or reading.date_order}
+        )
         times = read_times(table, timed, pd.Series("", table.frame.index))
         if times.utc_assumed:
             raise WindtwinError(
