@@ -43,7 +43,7 @@ class Memory:
         roles, signals = self.model.card.columns.roles, self._signals()
         given = given[list(roles.values())].set_axis(list(roles), axis=1)
         stored = read_or_set_aside(self._file(turbine))
-        before = {} if stored is None else stored.attrs["signals"]
+        before = {} if stored is None else stored.attrs.get("signals", {})
         stored = given.iloc[:0].assign(model="") if stored is None else stored.set_index("time")
         same = [role for role in roles if role == "target" or before.get(role) == signals[role]]
         seen = stored.filter(same).reindex(columns=given.columns).astype("float32")
