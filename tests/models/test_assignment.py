@@ -82,6 +82,11 @@ def test_a_category_may_begin_with_a_number(grades):
     assert read_results(Table(rows), ["y"]).rows.grade.tolist() == grades * 3
 
 
+def test_a_no_break_space_makes_no_second_category():
+    given = table(grade=["50 Shore A", "50\xa0Shore\xa0A"] * 4)
+    assert set(read_results(given, ["y"]).rows.grade) == {"50 Shore A"}
+
+
 def test_error_cells_make_no_category_however_many():
     with pytest.raises(WindtwinError, match="has '#REF!'"):
         read_results(table(b=["#REF!"] * 3 + ["10"] * 5), ["y"])

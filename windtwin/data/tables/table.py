@@ -94,7 +94,8 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         """Trimmed text, with '' for an empty cell."""
-        return _trimmed(self.frame[self.column(name)]).str.normalize("NFC").tolist()
+        cells = _trimmed(self.frame[self.column(name)]).str.replace("\N{NO-BREAK SPACE}", " ")
+        return cells.str.normalize("NFC").tolist()
 
     def place(self, row: int) -> str:
         """Where the user finds the row at this position, to begin a message with."""
