@@ -92,6 +92,13 @@ def test_a_column_that_only_describes_the_rubber_passes(tmp_path):
     assert len(started_from(rows, "generator-mount", tmp_path)) == 4
 
 
+def test_stray_columns_may_hold_anything():
+    rows = results("generator-mount").drop(columns="compound")
+    stray = pd.DataFrame([[["a"], "b"]] * 4, columns=["note", "note"])
+    card = card_for(load_study("generator-mount"))
+    assert list(read_inputs(card, Table(rows.join(stray)))) == list(card.inputs)
+
+
 def test_a_ratio_may_show_a_percent_sign_but_not_be_headed_so():
     solved = windtwin.solve("generator-mount", [{"modulus_scale": "110%"}], backend="mock")
     assert solved.modulus_scale[0] == 1.1

@@ -374,3 +374,9 @@ def test_real_exports(public_data):
     engie = read_fleet([file], Columns(target="Gost_avg"))
     assert engie.overview[0]["first"] == "2017-03-30T01:50:00+00:00"
     assert engie.columns.drivers == {"power": "P_avg", "speed": "Ds_avg", "ambient": "Ot_avg"}
+
+
+def test_a_file_of_nothing_but_the_repeated_hour_does_not_stop_the_others(read):
+    hour = readings(time=pd.date_range("2024-10-27 02:00", periods=30, freq="10min"))[:6]
+    fleet = read({"A.csv": readings(), "A_2024-10-27.csv": hour}, timezone="Europe/Paris")
+    assert list(causes(fleet).values()) == [6]

@@ -120,11 +120,14 @@ def refuse_misspelt(
     table: Table, column: str, missing: list[str], alternatives: Mapping[str, list[str]]
 ) -> None:
     """A stray column may be a `missing` parameter by its name, or by the choices in its cells."""
-    name, cells = name_key(split_unit(column)[0]), table.frame[column]
+    name, cells = (
+        name_key(split_unit(column)[0]),
+        table.frame[[column]].iloc[:, 0],
+    )  # it may stand twice
     if re.fullmatch(COMPOUND, name) and cells.nunique() > 1:
         name = "compound"
     elif cells.dtype.kind == "O" and alternatives.keys() & missing:
-        texts = {str(cell).strip().casefold() for cell in cells.unique()}
+        texts = {cell.strip().casefold() for cell in cells.astype("str").dropna().unique()}
         meant = (n for n in missing if texts & {own.casefold() for own in alternatives.get(n, ())})
         name = next(meant, name)
     if (hint := suggest(name, missing, cutoff=0.8)).startswith("did you"):

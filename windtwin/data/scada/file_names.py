@@ -41,7 +41,7 @@ def turbine_of_file(path: PurePath, first: pd.Timestamp, last: pd.Timestamp) -> 
 
     bare = re.sub(r"(\.[a-zA-Z]+)+$", "", path.name)
     spellings = _OWN_DATES + _OWN_MONTH * (last - first < pd.Timedelta(days=32))
-    days = [first + pd.Timedelta(hours=hours) for hours in (0, 14, -12)]  # in any zone
+    days = (first + pd.to_timedelta([0, 14, -12], "h")).dropna()  # in any zone
     own = "|".join(day.strftime(spellings).format(month=day.month, day=day.day) for day in days)
     bare = re.sub(rf"(?i)(?<![a-z\d])({own})$", "", bare)
     bare = _DATE.sub(unless_date, bare)
