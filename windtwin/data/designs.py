@@ -11,8 +11,7 @@ import pandas as pd
 from windtwin.common.errors import WindtwinError, suggest
 from windtwin.data.space import DesignSpace
 from windtwin.data.tables import Table
-from windtwin.data.tables.table import name_key
-from windtwin.data.tables.units import split_unit
+from windtwin.data.tables.table import bare_key
 
 MAX_ROWS = 1_000_000
 ROUNDING = 0.01  # by which a typed value may differ from its formula's
@@ -120,10 +119,8 @@ def refuse_misspelt(
     table: Table, column: str, missing: list[str], alternatives: Mapping[str, list[str]]
 ) -> None:
     """A stray column may be a `missing` parameter by its name, or by the choices in its cells."""
-    name, cells = (
-        name_key(split_unit(column)[0]),
-        table.frame[[column]].iloc[:, 0],
-    )  # it may stand twice
+    name = bare_key(column)
+    cells = table.frame[[column]].iloc[:, 0]  # it may stand twice
     if re.fullmatch(COMPOUND, name) and cells.nunique() > 1:
         name = "compound"
     elif cells.dtype.kind == "O" and alternatives.keys() & missing:
@@ -158,10 +155,11 @@ def _refuse_stray_columns(
         )
     known = {*found.values(), *(table.find(name) for name in vocabulary.results)}
     missing = [name for name in vocabulary.names if name not in found]
+    alternatives = vocabulary.alternatives(fixed)
     for column in table.frame.columns:
         if column in known:
             continue
-        refuse_misspelt(table, column, missing, vocabulary.alternatives(fixed))
+        refuse_misspelt(table, column, missing, alternatives)
         is_label = re.fullmatch(ROW_LABEL, column)
         if assumed and not is_label and table.frame[column].dtype.kind in "if":
             raise WindtwinError(

@@ -12,7 +12,7 @@ from windtwin.common.errors import WindtwinError
 from windtwin.data.designs import ROW_LABEL
 from windtwin.data.tables import Table
 from windtwin.data.tables.notation import MISSING, is_number
-from windtwin.data.tables.table import name_key
+from windtwin.data.tables.table import bare_key
 from windtwin.data.tables.units import is_part_of, is_unit, split_unit
 from windtwin.data.workbench import labelled_columns
 
@@ -100,14 +100,14 @@ def _likely_inputs(
     table: Table, outputs: list[str], other_results: Sequence[str], notes: list[str]
 ) -> list[str]:
     known = {*outputs, *(table.find(name) for name in (*BOOKKEEPING, *other_results))}
-    results = {_bare_key(name) for name in (*outputs, *BOOKKEEPING, *other_results)}
+    results = {bare_key(name) for name in (*outputs, *BOOKKEEPING, *other_results)}
     inputs = []
     for column in table.frame.columns.difference([*filter(None, known)], sort=False):
         cells = [cell for cell in table.texts(column) if cell not in NO_CATEGORY]
         distinct, is_sparse = len(set(cells)), 2 * len(cells) < len(table.frame)
         if not cells:
             notes.append(f"'{column}' is not an input: it is empty")
-        elif (stem := re.sub(ADDED_ENDING, "", column)) != column and _bare_key(stem) in results:
+        elif (stem := re.sub(ADDED_ENDING, "", column)) != column and bare_key(stem) in results:
             notes.append(f"'{column}' is not an input: it is an earlier result")
         elif _labels_rows(table, column, cells):
             notes.append(f"'{column}' is not an input: it labels the rows")
@@ -118,10 +118,6 @@ def _likely_inputs(
         else:
             inputs.append(column)
     return inputs
-
-
-def _bare_key(column: str) -> str:
-    return name_key(split_unit(column)[0])
 
 
 def _labels_rows(table: Table, column: str, cells: list[str]) -> bool:

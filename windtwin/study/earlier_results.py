@@ -16,10 +16,10 @@ def earlier_results(study: Study) -> pd.DataFrame:
         return pd.DataFrame()
     table, space = read_table(study.sampling.start_from), study.space
     vocabulary, (labelled, _) = study.vocabulary, labelled_columns(table)
-    absent = _absent(table, vocabulary.names)
+    absent, alternatives = _absent(table, vocabulary.names), vocabulary.alternatives({})
     known = [*filter(None, map(labelled.find, [*vocabulary.names, *vocabulary.results]))]
     for column in labelled.frame.columns.difference(known):
-        refuse_misspelt(labelled, column, absent, vocabulary.alternatives({}))
+        refuse_misspelt(labelled, column, absent, alternatives)
     refuse_percent(vocabulary, labelled)
     held = {name: value for name, value in vocabulary.held.items() if name not in absent}
     inputs = [*space.sampled, *held, *(name for name in space.derived if name not in absent)]

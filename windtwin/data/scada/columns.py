@@ -1,7 +1,7 @@
 """Which column of an export is which."""
 
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
@@ -53,9 +53,11 @@ class Columns(Settings):
             raise ValueError("target, power, speed and ambient must be different columns")
         return self
 
-    def in_zone(self, zone: str | None) -> Self:
-        """With a zone that the user has just set, if any."""
-        changes = {"timezone": zone, "timezone_for": None} if zone else {}
+    def changed(self, **options: Any) -> Self:
+        """With the options that the user has set. A zone that is set answers for any zone line."""
+        changes = {name: value for name, value in options.items() if value is not None}
+        if "timezone" in changes:
+            changes["timezone_for"] = None
         return checked(type(self), self.model_dump() | changes)
 
     @property

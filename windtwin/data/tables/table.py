@@ -61,7 +61,7 @@ class Table:
         matches = [
             column
             for column in self.frame.columns
-            if name_key(name) in (name_key(column), name_key(split_unit(column)[0]))
+            if name_key(name) in (name_key(column), bare_key(column))
         ]
         if len(matches) > 1:
             raise WindtwinError(
@@ -118,6 +118,10 @@ def with_labels(frame: pd.DataFrame) -> pd.DataFrame:
 def name_key(name: str) -> str:
     """The same for names that differ only in letter case and word breaks."""
     return re.sub(r"[\s_-]+", "_", normalize("NFC", name).lstrip("#").strip().casefold())
+
+
+def bare_key(column: str) -> str:
+    return name_key(split_unit(column)[0])
 
 
 def _trimmed(cells: pd.Series) -> pd.Series:

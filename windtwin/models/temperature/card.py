@@ -49,11 +49,9 @@ class TemperatureCard(Stored):
     def step(self) -> pd.Timedelta:
         return pd.Timedelta(seconds=self.step_seconds)
 
-    def reading(self, timezone: str | None = None, **changes: Any) -> Columns:
+    def reading(self, **changes: Any) -> Columns:
         """How to read further exports: as those trained on, but for the changes that are set."""
-        changes = {name: value for name, value in changes.items() if value is not None}
-        trained = self.columns.in_zone(timezone).model_dump(exclude={"turbine_name"})
-        return checked(Columns, trained | changes)
+        return self.columns.model_copy(update={"turbine_name": None}).changed(**changes)
 
     def needs(self, load_only: bool = False) -> Needs:
         signals = list(self.columns.roles.values()) if load_only else self.signals

@@ -36,9 +36,7 @@ class Plan:
         values, time = planned_values(table, card)
         if not time:
             return cls(table.source, values, None)
-        timed = reading.in_zone(zone).model_copy(
-            update={"time": time, "date_order": date_order or reading.date_order}
-        )
+        timed = reading.changed(time=time, timezone=zone, date_order=date_order)
         times = read_times(table, timed, pd.Series("", table.frame.index))
         if times.utc_assumed:
             raise WindtwinError(
